@@ -1,0 +1,1 @@
+//! Outside databases in, observations out.

@@ -1,0 +1,3 @@
+//! A GraphQL metadata gateway for tables, columns, lineage, terms, tags and data quality.
+
+fn main() {}

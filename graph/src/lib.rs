@@ -1,0 +1,1 @@
+//! Lineage walks, in memory and on Neo4j.

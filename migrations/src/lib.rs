@@ -1,0 +1,1 @@
+//! Frozen migrations of the record.

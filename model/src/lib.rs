@@ -1,0 +1,27 @@
+//! Veinway's vocabulary: ids, names, changes and plain values. It does no I/O.
+//!
+//! A value that the API and the record would spell field for field alike is defined here once, and
+//! its doc comments are its descriptions in the schema.
+
+#[macro_use]
+mod macros;
+
+mod asset;
+mod change;
+mod id;
+mod lineage;
+mod name;
+mod observation;
+mod patch;
+pub mod quality;
+pub mod search;
+mod time;
+
+pub use asset::*;
+pub use change::*;
+pub use id::*;
+pub use lineage::*;
+pub use name::*;
+pub use observation::*;
+pub use patch::*;
+pub use time::*;

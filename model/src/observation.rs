@@ -1,0 +1,126 @@
+//! What a connector saw in a source, before the catalog gives it ids.
+
+use std::collections::BTreeMap;
+
+use async_graphql::SimpleObject;
+use serde::{Deserialize, Serialize};
+
+use crate::{CasePolicy, Path, TableType, Timestamp};
+
+/// Free-form facts about an asset.
+pub type Properties = BTreeMap<String, String>;
+
+/// A complete listing of a source, within its include and exclude patterns.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Listing {
+    pub table_case: CasePolicy,
+    pub column_case: CasePolicy,
+    /// What directly holds tables: `pagila.public`, `sakila`, or a SQLite source's name.
+    pub databases: Vec<ObservedDatabase>,
+    pub tables: Vec<ObservedTable>,
+    /// Tables or whole databases that exist but could not be read. The catalog keeps what it knew
+    /// of them, and of everything under them.
+    pub unreadable: Vec<Unreadable>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ObservedDatabase {
+    pub path: Path,
+    pub comment: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unreadable {
+    pub path: Path,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ObservedTable {
+    /// Its database's path, then its own name.
+    pub path: Path,
+    pub table_type: TableType,
+    pub comment: Option<String>,
+    /// In the source's order.
+    pub columns: Vec<ObservedColumn>,
+    /// A view's query, in the source's dialect: a bare `SELECT`, or a whole `CREATE VIEW`. Its
+    /// outputs are `columns`, by position.
+    pub view_sql: Option<String>,
+    pub properties: Properties,
+    pub facts: TableFacts,
+}
+
+/// What an engine's own catalog says of a table. Whatever it does not know is `None`, never 0.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TableFacts {
+    pub storage: Storage,
+    pub row_count: Option<i64>,
+    pub size_bytes: Option<i64>,
+    pub created_at: Option<Timestamp>,
+    pub accessed_at: Option<Timestamp>,
+    pub foreign_keys: Vec<ForeignKey>,
+    /// At every level, parents before their children.
+    pub partitions: Vec<Partition>,
+    /// By column name.
+    pub column_statistics: BTreeMap<String, ColumnStatistics>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ObservedColumn {
+    pub name: String,
+    /// As the source spells it.
+    pub data_type: Option<String>,
+    pub comment: Option<String>,
+    pub is_nullable: Option<bool>,
+    pub default_value: Option<String>,
+    pub is_primary_key: bool,
+    pub is_partition_key: bool,
+}
+
+/// Where and how a table's data is kept.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, SimpleObject)]
+pub struct Storage {
+    /// A path, URI or tablespace.
+    pub location: Option<String>,
+    /// The file format or storage engine: `parquet`, `heap`, `InnoDB`.
+    pub format: Option<String>,
+    /// The class that reads the files, in Hive.
+    pub input_format: Option<String>,
+    /// The class that writes the files, in Hive.
+    pub output_format: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ForeignKey {
+    pub name: Option<String>,
+    pub columns: Vec<String>,
+    pub referenced_table: Path,
+    /// Matches `columns` by position.
+    pub referenced_columns: Vec<String>,
+}
+
+/// A part of a table that its engine also knows by a name of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Partition {
+    pub name: String,
+    /// The name by which SQL can read it as a table, in engines that allow that.
+    pub path: Option<Path>,
+    /// The name of the partition that it subdivides.
+    pub parent: Option<String>,
+    /// Which rows it holds, as the source spells it.
+    pub bound: Option<String>,
+    pub row_count: Option<i64>,
+    pub size_bytes: Option<i64>,
+    pub foreign_keys: Vec<ForeignKey>,
+}
+
+/// The engine's own estimates for a column, as of its last analysis.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, SimpleObject)]
+pub struct ColumnStatistics {
+    /// The share of rows that are NULL, from 0 to 1.
+    pub null_fraction: Option<f64>,
+    /// The number of different values.
+    pub distinct_count: Option<f64>,
+    /// The average size of a value, in bytes.
+    pub average_bytes: Option<f64>,
+}

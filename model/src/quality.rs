@@ -1,0 +1,1 @@
+//! What a quality rule asks, and what a check finds.

@@ -1,0 +1,1 @@
+//! GraphiQL, embedded in the binary.

@@ -1,0 +1,1 @@
+//! Quality rules to SQL, and measurements to outcomes.

@@ -1,0 +1,1 @@
+//! Search documents and queries, on Tantivy and Elasticsearch.
