@@ -1,0 +1,33 @@
+import { explorerPlugin } from "@graphiql/plugin-explorer";
+import { createGraphiQLFetcher } from "@graphiql/toolkit";
+import { GraphiQL } from "graphiql";
+import { createRoot } from "react-dom/client";
+
+import { prepareTabs } from "./tabs";
+
+import "graphiql/style.css";
+import "@graphiql/plugin-explorer/style.css";
+import "./style.css";
+
+const endpoint = `${location.origin}/graphql`;
+
+// A browser cannot set headers on a WebSocket, so for subscriptions the fetcher
+// sends those of the headers editor as the payload of `connection_init`.
+const fetcher = createGraphiQLFetcher({
+  url: endpoint,
+  subscriptionUrl: endpoint.replace(/^http/, "ws"),
+  enableIncrementalDelivery: false,
+});
+
+const container = document.getElementById("graphiql");
+if (!container) throw new Error("The page has no #graphiql element");
+
+createRoot(container).render(
+  <GraphiQL
+    fetcher={fetcher}
+    plugins={[explorerPlugin()]}
+    defaultTabs={await prepareTabs(new URLSearchParams(location.search))}
+  >
+    <GraphiQL.Logo>Veinway</GraphiQL.Logo>
+  </GraphiQL>,
+);
