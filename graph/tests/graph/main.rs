@@ -1,0 +1,7 @@
+//! One contract that every backend runs, and what is particular to each.
+
+#[macro_use]
+mod contract;
+mod fixtures;
+mod memory;
+mod model;
