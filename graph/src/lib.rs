@@ -7,9 +7,11 @@
 mod error;
 mod frontier;
 mod memory;
+mod neo4j;
 mod walk;
 
 pub use error::*;
 pub use frontier::*;
 pub use memory::*;
+pub use neo4j::*;
 pub use walk::*;

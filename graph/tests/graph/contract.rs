@@ -92,7 +92,8 @@ pub async fn diamonds_in_a_row_are_not_enumerated<B: Backend>() {
 
     let (nodes, edges, truncated) = picture(walk, around(0, 0, 40, 500)).await;
     assert_eq!((nodes.len(), nodes[60], edges, truncated), (61, (60, 40, 2), 80, false));
-    assert_eq!(picture(walk, around(0, 0, 30, 500)).await.0.len(), 46);
+    assert_eq!(picture(walk, around(60, 80, 80, 500)).await.0.len(), 121);
+    assert_eq!(picture(walk, around(0, 0, 80, 500)).await.0.len(), 121);
     assert_eq!(walk.impact_count(AssetId(0), None).await.unwrap().total(), 120);
     let origins = walk.origins(AssetId(120), Layer::DATASETS, 10).await.unwrap();
     assert_eq!((origins.total, origins.sources[0].path.len()), (1, 81));

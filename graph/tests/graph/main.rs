@@ -5,3 +5,4 @@ mod contract;
 mod fixtures;
 mod memory;
 mod model;
+mod neo4j;
