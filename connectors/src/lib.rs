@@ -1,1 +1,23 @@
-//! Outside databases in, observations out.
+//! Outside databases in, observations out. It knows nothing of the catalog.
+//!
+//! A source's URL comes from a user, so it is never a way to the gateway's own files or
+//! credentials. Every connection is read-only, and every statement has a time limit.
+
+mod connector;
+mod error;
+mod mysql;
+mod patterns;
+mod postgres;
+mod roots;
+mod rows;
+mod session;
+mod source_url;
+mod sqlite;
+mod statement;
+
+pub use connector::Connector;
+pub use error::Error;
+pub use patterns::Patterns;
+pub use roots::SqliteRoots;
+pub use rows::Rows;
+pub use source_url::SourceUrl;

@@ -1,0 +1,12 @@
+//! One suite for every engine, then what is particular to each.
+
+#[macro_use]
+mod database;
+
+mod connecting;
+mod listing;
+mod mysql;
+mod postgres;
+mod queries;
+mod settings;
+mod sqlite;
