@@ -1,1 +1,24 @@
-//! Quality rules to SQL, and measurements to outcomes.
+//! Quality rules to SQL, and measurements to outcomes. It does no I/O: the caller's [`Execute`]
+//! carries each query to its source.
+//!
+//! A rule compiles to a plan: what to ask the source, and how to judge the answer. Saving a rule
+//! and running it go through that same step, so what is accepted is what can run.
+
+mod checks;
+mod dialect;
+mod execute;
+mod input;
+mod number;
+mod plan;
+mod run;
+mod sample;
+mod score;
+mod target;
+mod user_sql;
+
+pub use checks::validate;
+pub use execute::{Execute, Rows, SourceError};
+pub use input::{Column, Invalid, Rule, Table};
+pub use run::{Finding, run};
+pub use sample::{mask, mask_sample, sample_sql};
+pub use score::{Score, score};

@@ -1,1 +1,0 @@
-//! What a quality rule asks, and what a check finds.

@@ -1,0 +1,78 @@
+//! A table and its rules, as plain values.
+
+use serde::{Deserialize, Serialize};
+use veinway_model::{CasePolicy, Path, RuleId, SourceId, SourceKind, quality::Check};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Table {
+    pub source: SourceId,
+    pub engine: SourceKind,
+    /// As a crawl gives it.
+    pub path: Path,
+    pub columns: Vec<Column>,
+    pub column_case: CasePolicy,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Column {
+    pub name: String,
+    /// As the source spells it.
+    pub data_type: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rule {
+    pub id: RuleId,
+    pub check: Check,
+    pub column: Option<String>,
+    /// A SQL condition that chooses the rows to check.
+    pub row_filter: Option<String>,
+    /// The table that [`Check::other_table`] names.
+    pub other: Option<Table>,
+    /// The last [`Finding::row_count`](crate::Finding::row_count) that this rule had.
+    pub previous_row_count: Option<i64>,
+    /// For SCHEMA_CHANGE, the columns as they were accepted.
+    pub schema_baseline: Option<Vec<Column>>,
+}
+
+/// Why a rule cannot run on its table.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Invalid {
+    /// As the API spells it: `column`, `rowFilter`, `check.range.min`.
+    pub field: String,
+    pub message: String,
+}
+
+impl Table {
+    /// An exact spelling wins, since SQLite keeps `É` and `é` apart.
+    pub(crate) fn column(&self, name: &str) -> Option<&Column> {
+        let find = |case: CasePolicy| self.columns.iter().find(|own| case.same(&own.name, name));
+        find(CasePolicy::Sensitive).or_else(|| find(self.column_case))
+    }
+}
+
+impl Rule {
+    /// A rule with no filter, other table or history.
+    pub fn new(id: RuleId, check: Check, column: Option<String>) -> Self {
+        Self {
+            id,
+            check,
+            column,
+            row_filter: None,
+            other: None,
+            previous_row_count: None,
+            schema_baseline: None,
+        }
+    }
+}
+
+impl Invalid {
+    pub(crate) fn new(field: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { field: field.into(), message: message.into() }
+    }
+}
+
+pub(crate) fn ensure(holds: bool, field: &str, message: &str) -> Result<(), Invalid> {
+    if holds { Ok(()) } else { Err(Invalid::new(field, message)) }
+}

@@ -1,0 +1,12 @@
+//! Every rule type on every real engine, then what needs none.
+
+#[macro_use]
+#[path = "../../../connectors/tests/connectors/database.rs"]
+mod database;
+
+mod fixture;
+mod inputs;
+mod reports;
+mod rule_types;
+mod running;
+mod validation;
