@@ -1,6 +1,7 @@
 //! The contract that every backend keeps.
 
 use async_trait::async_trait;
+use rustc_hash::FxHashSet;
 use veinway_model::{Revision, TenantId, search::SearchBackend};
 
 use crate::{Document, Error, Page, Query, Result};
@@ -72,4 +73,15 @@ pub trait Index: Send + Sync {
 
     /// The id and [`Document::digest`] of the next [`SCAN_PAGE`] published documents, by id.
     async fn scan(&self, scope: Scope, after: Option<i64>) -> Result<Vec<(i64, u64)>>;
+}
+
+/// The upserts of a write that no later upsert or deletion in it overrides.
+pub fn surviving<'a>(
+    upserts: &'a [Document],
+    deletes: &[i64],
+) -> impl Iterator<Item = &'a Document> {
+    let mut settled: FxHashSet<_> = deletes.iter().copied().collect();
+    let latest_first: Vec<_> =
+        upserts.iter().rev().filter(|upsert| settled.insert(upsert.id)).collect();
+    latest_first.into_iter().rev()
 }

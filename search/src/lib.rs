@@ -5,6 +5,8 @@
 //! points. A backend only stores terms and adds up points, so all of them give the same answer.
 
 mod document;
+pub mod elastic;
+mod embedded;
 mod error;
 mod highlight;
 mod index;
@@ -13,7 +15,9 @@ mod plan;
 mod query;
 mod text;
 
-pub use document::{ColumnText, Document, Field};
+pub use document::{ColumnText, Document};
+pub use elastic::Elasticsearch;
+pub use embedded::Tantivy;
 pub use error::{BadQuery, Error, Result};
 pub use highlight::highlight;
 pub use index::{Generation, Index, MAPPING_VERSION, SCAN_PAGE, Scope};
