@@ -1,0 +1,160 @@
+//! What an analysis returns.
+
+use veinway_model::{ColumnUse, Diagnostic, ObservedColumn, Path, TableType};
+
+/// Says that a script defines a view or a report, so that its queries write to [`Dataset::Sink`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sink {
+    /// When given, outputs map to these by position, and a `CREATE VIEW` writes here as a bare
+    /// `SELECT` does. Otherwise outputs keep their own names.
+    pub columns: Option<Vec<String>>,
+}
+
+/// Something that a statement writes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Dataset {
+    Table(Path),
+    /// The view or report that the script defines.
+    Sink,
+}
+
+/// The lineage of a script. Lists hold no duplicates, and the same input gives the same order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Analysis {
+    /// Every lasting table that is read.
+    pub sources: Vec<Path>,
+    /// Every lasting table or view whose rows are written. A `CREATE TABLE` without a query is only DDL.
+    pub targets: Vec<Path>,
+    pub table_edges: Vec<(Path, Dataset)>,
+    pub column_edges: Vec<ColumnEdge>,
+    /// The columns of the bare `SELECT`s.
+    pub outputs: Vec<Output>,
+    /// The nodes of every output's derivation tree. A node comes after its inputs.
+    pub derivations: Vec<Derivation>,
+    /// What the script does to lasting tables, in order.
+    pub ddl: Vec<Ddl>,
+    /// Every column that the script names, to read or to write, whether or not it reaches a target;
+    /// and each column that a `*` carries to a target or an output.
+    pub references: Vec<TableColumn>,
+    /// What an engine would refuse, given these schemas. Each also has a diagnostic.
+    pub problems: Vec<Problem>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ColumnEdge {
+    pub from_table: Path,
+    pub from_column: String,
+    pub to: Dataset,
+    /// Given for [`ColumnUse::Direct`] only.
+    pub to_column: Option<String>,
+    pub usage: ColumnUse,
+    /// The last expression that computes the column. A plain copy, and any other use, has none.
+    pub expression: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TableColumn {
+    pub table: Path,
+    pub column: String,
+}
+
+/// A column of a bare `SELECT`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    /// The sink's name for it, its own, or else the text of its expression.
+    pub name: String,
+    /// The root of its tree, as an index into [`Analysis::derivations`].
+    pub derivation: usize,
+}
+
+/// A node of a derivation tree. Trees share nodes, so a reader that expands them needs a bound.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Derivation {
+    /// A column of a lasting table.
+    Column(TableColumn),
+    /// A literal, as written.
+    Constant(String),
+    /// A name that could not be traced. A diagnostic says why.
+    Unknown(String),
+    /// An output of a query or subquery, with its inputs as indexes into [`Analysis::derivations`].
+    Step { name: Option<String>, expression: String, inputs: Vec<usize> },
+}
+
+/// A fault that the given schemas prove.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Problem {
+    pub kind: ProblemKind,
+    /// The line in the script, from 1.
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ProblemKind {
+    /// Nothing in scope has the column. `tables` are the lasting tables behind that scope.
+    MissingColumn { tables: Vec<Path>, column: String },
+    /// Several things in scope have the column. `tables` are the lasting tables behind them.
+    AmbiguousColumn { tables: Vec<Path>, column: String },
+    /// A query gives `found` columns where `expected` are needed. There is no `target` when the
+    /// two are the sides of a set operation, or the target is temporary.
+    ColumnCount { target: Option<Dataset>, expected: usize, found: usize },
+}
+
+/// A change to a lasting table.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ddl {
+    pub table: Path,
+    pub change: DdlChange,
+    /// The line in the script, from 1.
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum DdlChange {
+    Create(TableDefinition),
+    Drop {
+        if_exists: bool,
+    },
+    Rename {
+        to: Path,
+    },
+    /// Several added columns give one change each.
+    AddColumn {
+        column: ObservedColumn,
+        position: ColumnPosition,
+    },
+    DropColumn {
+        name: String,
+        if_exists: bool,
+    },
+    RenameColumn {
+        from: String,
+        to: String,
+    },
+    RetypeColumn {
+        name: String,
+        data_type: String,
+    },
+    /// Hive's `REPLACE COLUMNS`, which leaves partition columns alone.
+    ReplaceColumns(Vec<ObservedColumn>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ColumnPosition {
+    First,
+    After(String),
+    Last,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TableDefinition {
+    pub table_type: TableType,
+    /// Partition columns last. `None` when they come from a table whose schema is unknown.
+    pub columns: Option<Vec<ObservedColumn>>,
+    pub comment: Option<String>,
+    pub if_not_exists: bool,
+    /// `OR REPLACE`, or `ALTER VIEW … AS`.
+    pub or_replace: bool,
+    /// The table that `LIKE` or `CLONE` names.
+    pub like: Option<Path>,
+}

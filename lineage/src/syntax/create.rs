@@ -1,0 +1,223 @@
+//! `CREATE TABLE` and `CREATE VIEW`. Options that say nothing of columns or lineage are skipped.
+
+use sqlparser::tokenizer::Token;
+use veinway_model::SqlDialect::*;
+use veinway_model::{ObservedColumn, TableType};
+
+use super::reader::{Parsed, Reader};
+use super::tree::*;
+
+const ROUTINES: &[&str] = &[
+    "PROCEDURE",
+    "PROC",
+    "FUNCTION",
+    "TRIGGER",
+    "EVENT",
+    "PACKAGE",
+    "MACRO",
+    "RULE",
+    "TASK",
+    "PIPE",
+];
+
+/// What else can be created, and holds no lineage.
+#[rustfmt::skip]
+const OTHER_OBJECTS: &[&str] = &[
+    "INDEX", "SCHEMA", "DATABASE", "CATALOG", "NAMESPACE", "SEQUENCE", "TYPE", "DOMAIN", "EXTENSION", "ROLE", "USER",
+    "AGGREGATE", "OPERATOR", "STAGE", "FORMAT", "POLICY", "SERVER", "STATISTICS", "COLLATION", "CAST", "TABLESPACE",
+    "WAREHOUSE", "PUBLICATION", "LANGUAGE", "SEARCH", "INTEGRATION", "TAG",
+];
+
+impl Create {
+    pub fn new(table: TableName, table_type: TableType) -> Self {
+        Self {
+            temporary: table.parts.len() == 1 && table.last().name.text().starts_with(['#', '@']),
+            table,
+            table_type,
+            if_not_exists: false,
+            or_replace: false,
+            columns: Vec::new(),
+            partitions: Vec::new(),
+            comment: None,
+            like: None,
+            query: None,
+            fills: None,
+        }
+    }
+}
+
+impl Reader<'_, '_> {
+    /// Reads from the verb: `CREATE`, `REPLACE`, `CACHE`, or the `ALTER` of `ALTER VIEW … AS`.
+    pub fn create(&mut self) -> Parsed<Option<StatementKind>> {
+        let (mut temporary, mut or_replace) = (self.at("CACHE"), !self.at("CREATE"));
+        let mut table_type = TableType::Managed;
+        self.skip(1);
+        while !self.at_any(&["TABLE", "VIEW"]) || self.at("TABLE FUNCTION") {
+            if self.at_any(ROUTINES) {
+                return self.routine().map(|()| None);
+            } else if self.at_any(OTHER_OBJECTS) {
+                return self.skip_statement().map(|()| None);
+            } else if self.at_end() || self.at("AS") {
+                return self.unsupported("this kind of CREATE").map(|()| None);
+            }
+            temporary |= self.at_any(&["TEMP", "TEMPORARY", "VOLATILE"]);
+            or_replace |= self.at_any(&["REPLACE", "ALTER", "REFRESH"]);
+            if self.at_any(&["EXTERNAL", "FOREIGN"]) {
+                table_type = TableType::External;
+            } else if self.at_any(&["MATERIALIZED", "DYNAMIC"]) {
+                table_type = TableType::MaterializedView;
+            }
+            self.skip_item()?;
+        }
+        if self.at("VIEW") && table_type != TableType::MaterializedView {
+            table_type = TableType::View;
+        }
+        self.skip(1);
+        let if_not_exists = self.eat("IF NOT EXISTS");
+        let mut create =
+            Create { if_not_exists, or_replace, ..Create::new(self.table_name()?, table_type) };
+        self.definition(&mut create)?;
+        // A Flink table is a connection to outside data, however briefly it is declared.
+        let is_connection = self.dialect() == Flink && table_type != TableType::View;
+        create.temporary |= temporary && !is_connection;
+        Ok(Some(StatementKind::Create(Box::new(create))))
+    }
+
+    pub fn definition(&mut self, create: &mut Create) -> Parsed<()> {
+        // Only the first group can be the columns, and only while no option has claimed it.
+        let mut expects_columns = true;
+        while !self.at_next_statement() {
+            let follows_word =
+                self.index() > 0 && matches!(self.parser.get_current_token().token, Token::Word(_));
+            if self.at_definition_query() {
+                self.eat("AS");
+                create.query = Some(self.query()?);
+                return self.after_definition_query();
+            } else if self.at_token(Token::LParen)
+                && (expects_columns
+                    || self.dialect() == Teradata && create.columns.is_empty() && follows_word)
+            {
+                let elements = self.table_elements()?;
+                (create.columns, create.like) = (elements.columns, elements.like);
+            } else if self.eat("ON CLUSTER") {
+                self.skip_item()?;
+                continue;
+            } else if self.eat("COPY GRANTS") {
+                continue;
+            } else if self.dialect() == Clickhouse && expects_columns && self.eat("TO") {
+                create.fills = Some(self.table_name()?);
+                continue;
+            } else if self.eat_any(&["LIKE", "PARTITION OF"]) {
+                create.like = Some(self.table_name()?);
+            } else if self.eat("CLONE") || self.dialect() == Bigquery && self.eat("COPY") {
+                let original = self.table_name()?;
+                create.query = Some(Query::of_table(original.clone()));
+                create.like = Some(original);
+            } else if self.at("AS")
+                && matches!(self.dialect(), Clickhouse | Teradata)
+                && *self.peek(2) != Token::LParen
+            {
+                self.skip(1);
+                let original = self.table_name()?;
+                create.query = self.at("WITH DATA").then(|| Query::of_table(original.clone()));
+                create.like = Some(original);
+            } else if self.at_call("PARTITIONED BY") {
+                self.skip(2);
+                create.partitions = self
+                    .parenthesized(|reader| reader.list(Self::partition_column))?
+                    .into_iter()
+                    .flatten()
+                    .collect();
+            } else if let Some(comment) = self.comment()? {
+                create.comment = Some(comment);
+            } else if self.at_any(&["STORED AS", "NULL DEFINED AS", "STORE AS"]) {
+                self.skip_until(|reader| reader.at("AS"))?;
+                self.skip(1);
+            } else if self.at("AS") {
+                self.skip(1);
+                return self.expected("a query");
+            } else {
+                self.skip_item()?;
+            }
+            expects_columns = false;
+        }
+        let is_view = matches!(create.table_type, TableType::View | TableType::MaterializedView);
+        if is_view && create.query.is_none() && !matches!(self.dialect(), Spark | Databricks) {
+            return self.expected("AS and a query");
+        }
+        Ok(())
+    }
+
+    fn at_definition_query(&self) -> bool {
+        let is_cte = self.at("WITH")
+            && (self.ahead_is(2, "AS") && *self.peek(3) == Token::LParen
+                || self.ahead_is(1, "RECURSIVE"));
+        self.at("AS") && self.at_query_in_parentheses(1)
+            || self.at("SELECT")
+            || is_cte
+            || self.at_token(Token::LParen)
+                && self.at_query_in_parentheses(0)
+                && !self.ahead_is(1, "FROM")
+    }
+
+    fn after_definition_query(&mut self) -> Parsed<()> {
+        const TRAILERS: &[&str] = &[
+            "WITH",
+            "DISTRIBUTED",
+            "ON COMMIT",
+            "PRIMARY INDEX",
+            "UNIQUE PRIMARY",
+            "NO PRIMARY",
+            "COMMENT",
+        ];
+        if self.at_any(TRAILERS) && (self.dialect() != Tsql || self.at("WITH CHECK")) {
+            self.skip_statement()?;
+        }
+        Ok(())
+    }
+
+    /// Nothing for a transform such as `days(ts)`.
+    fn partition_column(&mut self) -> Parsed<Option<ObservedColumn>> {
+        if *self.peek(1) == Token::LParen {
+            return self.skip_list_item().map(|()| None);
+        }
+        Ok(Some(ObservedColumn { is_partition_key: true, ..self.column_definition()? }))
+    }
+
+    /// The body of a T-SQL procedure is traced as ordinary statements. Other bodies are skipped.
+    fn routine(&mut self) -> Parsed<()> {
+        if self.dialect() == Tsql && self.at_any(&["PROCEDURE", "PROC"]) {
+            self.skip_until(|reader| reader.at("AS") && reader.starts_tsql_statement(1))?;
+            return self.expect("AS");
+        }
+        let (at, kind) = (self.position(), self.word(0).to_uppercase());
+        let mut depth = 0_usize;
+        while !self.at_token(Token::EOF) && (depth > 0 || !self.at_end()) && !self.at("GO") {
+            if self.eat_any(&[
+                "END IF",
+                "END LOOP",
+                "END WHILE",
+                "END REPEAT",
+                "END FOR",
+                "BEGIN TRAN",
+                "BEGIN TRANSACTION",
+            ]) {
+                continue;
+            } else if self.eat_any(&["END CASE", "END"]) {
+                depth = depth.saturating_sub(1);
+                continue;
+            }
+            depth += usize::from(self.at_any(&["BEGIN", "CASE"]));
+            self.skip(1);
+        }
+        // These dialects only register a class.
+        if !(kind == "FUNCTION" && matches!(self.dialect(), Hive | Spark | Flink)) {
+            self.report(
+                veinway_model::DiagnosticKind::Unsupported,
+                at,
+                format!("the body of a {kind} is not traced"),
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,370 @@
+//! The `FROM` clause: tables, joins and functions that make rows.
+
+use sqlparser::tokenizer::Token;
+use veinway_model::SqlDialect::*;
+
+use super::reader::{Parsed, Reader, is_among};
+use super::tree::*;
+use crate::name::Name;
+
+#[rustfmt::skip]
+const JOIN_WORDS: &[&str] = &[
+    "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "OUTER", "NATURAL", "SEMI", "ANTI", "ASOF", "ANY", "ALL", "GLOBAL",
+    "ARRAY", "POSITIONAL", "PASTE", "HASH", "LOOP", "MERGE", "REMOTE",
+];
+
+impl Reader<'_, '_> {
+    pub fn joins(&mut self) -> Parsed<Vec<Join>> {
+        self.nested(|reader| {
+            let Factor { source, alias } = reader.factor(false)?;
+            let mut joins = vec![Join::new(JoinKind::Comma, source, alias)];
+            reader.more_joins(&mut joins).map(|()| joins)
+        })
+    }
+
+    pub fn more_joins(&mut self, joins: &mut Vec<Join>) -> Parsed<()> {
+        loop {
+            if self.eat_token(Token::Comma) {
+                let Factor { source, alias } = self.factor(false)?;
+                joins.push(Join::new(JoinKind::Comma, source, alias));
+            } else if self.eat("LATERAL VIEW") {
+                joins.push(self.lateral_view()?);
+            } else if let Some(length) = self.join_length() {
+                self.join(length, joins)?;
+            } else if self.at_reshape() {
+                // Spark's `PIVOT` applies to the whole clause.
+                let whole =
+                    Factor { source: Source::Joins(std::mem::take(joins).into()), alias: None };
+                let Factor { source, alias } = self.reshaped(whole)?;
+                joins.push(Join::new(JoinKind::Comma, source, alias));
+            } else if let [_, .., last] = &mut joins[..]
+                && self.at("ON")
+                && !self.at_any(&["ON CONFLICT", "ON DUPLICATE KEY", "ON COMMIT"])
+            {
+                // Also the second `ON` of `a JOIN b JOIN c ON … ON …`.
+                self.skip(1);
+                last.on.push(self.expr()?);
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    /// How many words spell the join operator that comes next.
+    fn join_length(&self) -> Option<usize> {
+        let modifiers = (0..5).take_while(|&ahead| is_among(self.word(ahead), JOIN_WORDS)).count();
+        let last = self.word(modifiers);
+        let is_join = is_among(last, &["JOIN", "STRAIGHT_JOIN"])
+            || modifiers > 0 && is_among(last, &["APPLY"]);
+        is_join.then_some(modifiers + 1)
+    }
+
+    fn join(&mut self, length: usize, joins: &mut Vec<Join>) -> Parsed<()> {
+        let has = |word: &str| (0..length).any(|ahead| self.ahead_is(ahead, word));
+        let is_semi = (has("SEMI") || has("ANTI")) && self.dialect() != Clickhouse;
+        let kind = match (has("RIGHT"), is_semi) {
+            _ if has("ARRAY") => JoinKind::Array,
+            _ if has("FULL") => JoinKind::Full,
+            (true, true) => JoinKind::RightSemi,
+            (true, false) => JoinKind::Right,
+            (false, true) => JoinKind::LeftSemi,
+            (false, false) => JoinKind::Left,
+        };
+        let (natural, lateral) = (has("NATURAL"), has("APPLY"));
+        self.skip(length);
+        if kind == JoinKind::Array {
+            joins.extend(self.list(Self::array_join)?);
+            return Ok(());
+        }
+        let mut join = Join {
+            kind,
+            factor: self.factor(lateral)?,
+            on: Vec::new(),
+            using: Vec::new(),
+            natural,
+        };
+        join.on.extend(self.after("MATCH_CONDITION", Self::expr)?);
+        if self.at_call("USING") {
+            self.skip(1);
+            join.using = self.column_list()?;
+        } else if self.dialect() == Clickhouse && self.eat("USING") {
+            join.using = self.list(Self::ident)?;
+        }
+        joins.push(join);
+        Ok(())
+    }
+
+    fn array_join(&mut self) -> Parsed<Join> {
+        let function = self.make_ident("arrayJoin", false);
+        let array = self.expr()?;
+        let name = match (self.bare_alias()?, &array.form) {
+            (Some(alias), _) => alias,
+            (None, Form::Column(name)) => Ident { name: name.clone(), ..function.clone() },
+            (None, _) => return self.expected("an alias"),
+        };
+        let generator = Generator {
+            function,
+            text: array.text,
+            arguments: vec![array],
+            columns: vec![name],
+            counter: None,
+        };
+        Ok(Join::new(JoinKind::Array, Source::Generator(generator), None))
+    }
+
+    fn lateral_view(&mut self) -> Parsed<Join> {
+        self.eat("OUTER");
+        let function = self.column_name()?;
+        let mut generator = self.generator(function)?;
+        let name = if self.at("AS") { None } else { self.bare_alias()? };
+        if self.eat("AS") || self.at_alias() {
+            generator.columns = self.one_or_list(Self::ident)?;
+            // A comma leads to another table only if what follows it cannot be a column's alias.
+            while self.at_token(Token::Comma)
+                && !matches!(self.peek(2), Token::Period | Token::LParen)
+            {
+                self.skip(1);
+                generator.columns.push(self.ident()?);
+            }
+        }
+        let alias = name.map(|name| Alias { name, columns: Vec::new() });
+        Ok(Join::new(JoinKind::Left, Source::Generator(generator), alias))
+    }
+
+    pub fn factor(&mut self, lateral: bool) -> Parsed<Factor> {
+        let lateral = self.eat("LATERAL") || lateral || self.dialect() == Duckdb;
+        let mut factor = self.source(lateral)?;
+        self.skip_table_options()?;
+        if let Some(alias) = self.alias()? {
+            factor.alias = Some(alias);
+        }
+        if let Source::Generator(generator) = &mut factor.source
+            && self.eat("WITH OFFSET")
+        {
+            generator.counter =
+                Some(self.bare_alias()?.map_or_else(|| Name::new("offset"), |alias| alias.name));
+        }
+        self.skip_table_options()?;
+        self.reshaped(factor)
+    }
+
+    fn source(&mut self, lateral: bool) -> Parsed<Factor> {
+        let source = if self.at_token(Token::LParen) {
+            return self.parenthesized(|reader| reader.source_in_parentheses(lateral));
+        } else if self.at("VALUES") && self.starts_operand(1) {
+            self.skip(1);
+            Source::Query { query: Box::new(self.values()?.into()), lateral }
+        } else if self.at_call("TABLE") && *self.peek(3) != Token::RParen {
+            self.skip(1);
+            return self.parenthesized(|reader| reader.nested(|reader| reader.source(true)));
+        } else if self.at_token(Token::AtSign) && self.dialect() == Snowflake {
+            self.stage()?
+        } else {
+            if self.at("ONLY") && self.dialect() == Postgres
+                || self.at("STREAM") && self.dialect() == Databricks
+            {
+                self.skip(1);
+            }
+            if self.ends_select_item(0) && *self.peek(1) != Token::Period {
+                return self.expected("a table");
+            }
+            let mut parts = self.table_parts()?;
+            if self.at_token(Token::LParen) && !self.ahead_is(1, "NOLOCK") {
+                Source::Generator(self.generator(parts.swap_remove(parts.len() - 1))?)
+            } else {
+                Source::Table(self.table_named(parts))
+            }
+        };
+        Ok(Factor { source, alias: None })
+    }
+
+    /// A Snowflake stage, whose files have no lineage.
+    fn stage(&mut self) -> Parsed<Source> {
+        let function = self.make_ident("stage", false);
+        self.skip(1);
+        while self.touches(0)
+            && !matches!(self.peek(0), Token::Comma | Token::RParen | Token::SemiColon)
+        {
+            self.skip(1);
+        }
+        self.skip_group_if_any()?;
+        Ok(Source::Generator(Generator {
+            function,
+            text: Text::default(),
+            arguments: Vec::new(),
+            columns: Vec::new(),
+            counter: None,
+        }))
+    }
+
+    fn source_in_parentheses(&mut self, lateral: bool) -> Parsed<Factor> {
+        let derived = |query| Factor {
+            source: Source::Query { query: Box::new(query), lateral },
+            alias: None,
+        };
+        if self.at_query(0) && !self.at("VALUES")
+            || self.at("VALUES") && !self.has_alias_after_values()
+        {
+            return self.query().map(derived);
+        }
+        let mut joins = self.joins()?;
+        if joins.len() > 1 {
+            return Ok(Factor { source: Source::Joins(joins.into()), alias: None });
+        }
+        match joins.remove(0).factor {
+            Factor { source: Source::Query { query, .. }, alias: None } => {
+                self.query_after(Term::Query(query)).map(derived)
+            }
+            factor => Ok(factor),
+        }
+    }
+
+    /// Spark's `(VALUES (1), (2) AS t(x))`.
+    fn has_alias_after_values(&mut self) -> bool {
+        let start = self.index();
+        let found = matches!(self.dialect(), Spark | Databricks)
+            && self.skip_until(|reader| reader.at("AS") || reader.at("SELECT")).is_ok()
+            && self.at("AS");
+        self.seek(start);
+        found
+    }
+
+    /// `TABLE t` or `TABLE(t)`, as an argument.
+    pub fn table_argument(&mut self) -> Parsed<Query> {
+        self.skip(1);
+        let Factor { source, alias } = self.nested(|reader| reader.source(false))?;
+        Ok(Term::Select(Box::new(Select::everything(vec![Join::new(
+            JoinKind::Comma,
+            source,
+            alias,
+        )])))
+        .into())
+    }
+
+    fn generator(&mut self, function: Ident) -> Parsed<Generator> {
+        let start = self.index() - 1;
+        let mut columns = Vec::new();
+        let arguments = if function.name.is("JSON_TABLE") || function.name.is("XMLTABLE") {
+            self.parenthesized(|reader| {
+                if function.name.is("XMLTABLE") {
+                    reader.skip_until(|reader| reader.at("PASSING"))?;
+                    reader.expect("PASSING")?;
+                }
+                let document = reader.expr()?;
+                reader.path_columns(&mut columns)?;
+                reader.skip_until(|_| false).map(|()| vec![document])
+            })?
+        } else {
+            self.separate_arguments()?
+        };
+        if function.name.is("OPENJSON") && self.at_call("WITH") {
+            self.skip(1);
+            columns = self.column_list()?;
+        }
+        let counter = self.eat("WITH ORDINALITY").then(|| Name::new("ordinality"));
+        Ok(Generator { function, text: self.text_since(start), arguments, columns, counter })
+    }
+
+    /// The names under `COLUMNS` in `JSON_TABLE` or `XMLTABLE`.
+    fn path_columns(&mut self, columns: &mut Vec<Ident>) -> Parsed<()> {
+        self.skip_until(|reader| reader.at("COLUMNS"))?;
+        self.expect("COLUMNS")?;
+        let is_parenthesized = self.eat_token(Token::LParen);
+        self.list(|reader| {
+            if reader.eat("NESTED") {
+                reader.nested(|reader| reader.path_columns(columns))?;
+            } else {
+                columns.push(reader.ident()?);
+            }
+            reader.skip_list_item()
+        })?;
+        if is_parenthesized { self.expect_token(Token::RParen) } else { Ok(()) }
+    }
+
+    /// Samples, hints and time travel, which change no column's lineage.
+    pub fn skip_table_options(&mut self) -> Parsed<()> {
+        while !self.word(0).is_empty() {
+            let is_sample = self.at("TABLESAMPLE")
+                || self.at("SAMPLE")
+                    && (matches!(self.peek(1), Token::LParen | Token::Number(..))
+                        || *self.peek(2) == Token::LParen && self.dialect() == Snowflake);
+            if is_sample || self.at("USING SAMPLE") {
+                self.eat("USING");
+                self.skip(1);
+                self.skip(usize::from(!self.word(0).is_empty()));
+                self.skip_item()?;
+                let _ = self.eat_token(Token::Mod) || self.eat_any(&["ROWS", "PERCENT"]);
+            } else if self.eat_any(&[
+                "FOR SYSTEM_TIME AS OF",
+                "FOR TIMESTAMP AS OF",
+                "FOR VERSION AS OF",
+                "TIMESTAMP AS OF",
+                "VERSION AS OF",
+                "AS OF TIMESTAMP",
+                "AS OF SCN",
+                "INDEXED BY",
+            ]) {
+                self.expr()?;
+            } else if self.at_any(&[
+                "USE INDEX",
+                "USE KEY",
+                "FORCE INDEX",
+                "FORCE KEY",
+                "IGNORE INDEX",
+                "IGNORE KEY",
+            ]) {
+                self.skip_until(|reader| reader.at_token(Token::LParen))?;
+                self.skip_item()?;
+            } else if *self.peek(1) == Token::LParen
+                && self.at_any(&[
+                    "WITH",
+                    "PARTITION",
+                    "AT",
+                    "BEFORE",
+                    "CHANGES",
+                    "REPEATABLE",
+                    "SEED",
+                ])
+            {
+                self.skip(1);
+                self.skip_item()?;
+            } else if !(self.dialect() == Clickhouse && self.eat("FINAL")
+                || self.eat_any(&["NOT INDEXED", "FOR SYSTEM_TIME ALL"]))
+            {
+                break;
+            }
+        }
+        if self.at_token(Token::LParen) && self.ahead_is(1, "NOLOCK") {
+            self.skip_item()?;
+        }
+        Ok(())
+    }
+
+    fn at_alias(&self) -> bool {
+        let starts_clause = || {
+            self.ends_select_item(0)
+                || self.join_length().is_some()
+                || self.at_reshape()
+                || self.at_any(&["SET", "MATCH_CONDITION", "DEFAULT VALUES"])
+                || self.at_any(&["MAP", "REDUCE", "VALUES"]) && self.starts_operand(1)
+                || self.dialect() == Tsql && self.at("OUTPUT")
+        };
+        matches!(self.peek(0), Token::Word(_) | Token::DoubleQuotedString(_)) && !starts_clause()
+    }
+
+    pub fn bare_alias(&mut self) -> Parsed<Option<Ident>> {
+        (self.eat("AS") || self.at_alias()).then(|| self.ident()).transpose()
+    }
+
+    pub fn alias(&mut self) -> Parsed<Option<Alias>> {
+        let name = if self.at_call("AS") {
+            self.skip(1);
+            self.make_ident("", false)
+        } else {
+            let Some(name) = self.bare_alias()? else { return Ok(None) };
+            name
+        };
+        let columns = if self.ahead_is(1, "NOLOCK") { Vec::new() } else { self.column_list()? };
+        Ok(Some(Alias { name, columns }))
+    }
+}

@@ -1,0 +1,187 @@
+//! Our extensions to sqlparser's expression parser, and the state that they share.
+//!
+//! Operands are recorded as they are read, and every hook returns a blank. So sqlparser never builds
+//! a deep tree, whose drop would overflow the stack.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::sync::Arc;
+
+use sqlparser::ast::{Expr as SqlExpr, Value};
+use sqlparser::dialect::{Dialect, Precedence};
+use sqlparser::parser::Parser;
+use sqlparser::tokenizer::Token;
+use veinway_model::{Diagnostic, SqlDialect};
+
+use super::reader::{Parsed, Reader};
+use super::tables::TableNames;
+use super::tree::{Expr, Form, Leaf, Text};
+use crate::name::Name;
+
+#[derive(Debug)]
+pub struct Grammar {
+    pub sql: Arc<str>,
+    pub dialect: SqlDialect,
+    pub texts: Vec<Text>,
+    pub tables: RefCell<TableNames>,
+    pub diagnostics: RefCell<Vec<Diagnostic>>,
+    pub depth: Cell<usize>,
+    /// The leaves of every expression that is being read, outermost first.
+    pub leaves: RefCell<Vec<Leaf>>,
+    pub lambda_parameters: RefCell<Vec<Name>>,
+    /// The tokens and form of the operand that ended last.
+    last_operand: RefCell<(Range<usize>, Form)>,
+    /// Makes the next call of the infix hook decline, so that sqlparser reads the operator.
+    delegating: Cell<bool>,
+}
+
+impl Grammar {
+    pub fn new(sql: Arc<str>, dialect: SqlDialect, texts: Vec<Text>, tables: TableNames) -> Self {
+        Self {
+            sql,
+            dialect,
+            texts,
+            tables: RefCell::new(tables),
+            diagnostics: RefCell::default(),
+            depth: Cell::default(),
+            leaves: RefCell::default(),
+            lambda_parameters: RefCell::default(),
+            last_operand: RefCell::default(),
+            delegating: Cell::default(),
+        }
+    }
+}
+
+fn blank() -> SqlExpr {
+    SqlExpr::value(Value::Null)
+}
+
+impl Dialect for Grammar {
+    fn is_identifier_start(&self, _: char) -> bool {
+        false
+    }
+
+    fn is_identifier_part(&self, _: char) -> bool {
+        false
+    }
+
+    fn parse_prefix(&self, parser: &mut Parser) -> Option<Parsed<SqlExpr>> {
+        let start = parser.index();
+        let form = Reader { parser, grammar: self }.nested(Reader::operand);
+        Some(form.map(|form| {
+            self.last_operand.replace((start..parser.index(), form));
+            blank()
+        }))
+    }
+
+    fn get_next_precedence(&self, parser: &Parser) -> Option<Parsed<u8>> {
+        let is_operator = match &parser.peek_token_ref().token {
+            Token::Word(_) => extra_operator(parser)? > 0,
+            token => is_operator(token),
+        };
+        Some(Ok(if is_operator { self.prec_value(Precedence::PlusMinus) } else { 0 }))
+    }
+
+    fn parse_infix(
+        &self,
+        parser: &mut Parser,
+        _: &SqlExpr,
+        precedence: u8,
+    ) -> Option<Parsed<SqlExpr>> {
+        if self.delegating.take() {
+            return None;
+        }
+        let length = match parser.peek_token_ref().token {
+            Token::Word(_) => extra_operator(parser),
+            _ => Some(1),
+        };
+        let mut reader = Reader { parser, grammar: self };
+        let outcome = match length {
+            Some(length) => {
+                reader.skip(length);
+                reader.parser.parse_subexpr(precedence).map(drop)
+            }
+            None if reader.eat_any(&["ISNULL", "NOTNULL"]) => Ok(()),
+            None => {
+                self.delegating.set(true);
+                reader.parser.parse_infix(blank(), precedence).map(drop)
+            }
+        };
+        Some(outcome.map(|()| blank()))
+    }
+
+    fn supports_notnull_operator(&self) -> bool {
+        true
+    }
+}
+
+/// How many tokens spell the next word operator, for those that sqlparser lacks or would read a
+/// subquery after. Zero for a word that only looks like an operator.
+fn extra_operator(parser: &Parser) -> Option<usize> {
+    let word = |n| super::reader::bare_word(&parser.peek_nth_token_ref(n).token);
+    let is = |n, expected: &str| word(n).eq_ignore_ascii_case(expected);
+    let is_followed = || {
+        !matches!(
+            parser.peek_nth_token_ref(1).token,
+            Token::Comma | Token::RParen | Token::SemiColon | Token::EOF
+        ) && !is(1, "FROM")
+    };
+    let prefix = usize::from(is(0, "GLOBAL"));
+    let prefix = prefix + usize::from(is(prefix, "NOT"));
+    if is(prefix, "IN") {
+        Some(prefix + 1)
+    } else if ["DIV", "MOD", "GLOB", "MATCH"].iter().any(|operator| is(0, operator)) {
+        Some(usize::from(is_followed()))
+    } else if is(0, "SOUNDS") && is(1, "LIKE") {
+        Some(2)
+    } else if is(0, "MEMBER") {
+        Some(if is(1, "OF") { 2 } else { 0 })
+    } else {
+        None
+    }
+}
+
+#[rustfmt::skip]
+fn is_operator(token: &Token) -> bool {
+    use Token::*;
+    matches!(
+        token,
+        Eq | DoubleEq | Neq | Lt | Gt | LtEq | GtEq | Spaceship | Plus | Minus | Mul | Div | Mod
+            | StringConcat | Assignment | Ampersand | Pipe | Caret | Sharp | ShiftLeft | ShiftRight
+            | Overlap | Tilde | TildeAsterisk | ExclamationMarkTilde | ExclamationMarkTildeAsterisk
+            | DoubleTilde | DoubleTildeAsterisk | ExclamationMarkDoubleTilde
+            | ExclamationMarkDoubleTildeAsterisk | CaretAt | Arrow | LongArrow | HashArrow
+            | HashLongArrow | AtArrow | ArrowAt | HashMinus | AtQuestion | AtAt | Question
+            | QuestionAnd | QuestionPipe | TwoWayArrow | CustomBinaryOperator(_)
+    ) || matches!(token, Placeholder(text) if text == "?")
+}
+
+impl Reader<'_, '_> {
+    pub fn expr(&mut self) -> Parsed<Expr> {
+        self.capture(Self::subexpression)
+    }
+
+    /// Reads an expression whose leaves belong to the one around it.
+    pub fn subexpression(&mut self) -> Parsed<Form> {
+        let start = self.index();
+        self.parser.parse_expr()?;
+        let (tokens, form) = self.grammar.last_operand.take();
+        Ok(if tokens == (start..self.index()) { form } else { Form::Other })
+    }
+
+    /// Makes one expression of all that `read` reads.
+    pub fn capture(&mut self, read: impl FnOnce(&mut Self) -> Parsed<Form>) -> Parsed<Expr> {
+        let (start, first_leaf) = (self.index(), self.leaf_count());
+        let form = read(self);
+        let leaves = self.grammar.leaves.borrow_mut().drain(first_leaf..).collect();
+        Ok(Expr { text: self.text_since(start), form: form?, leaves })
+    }
+
+    pub fn record(&self, leaf: Leaf) {
+        self.grammar.leaves.borrow_mut().push(leaf);
+    }
+
+    pub fn leaf_count(&self) -> usize {
+        self.grammar.leaves.borrow().len()
+    }
+}

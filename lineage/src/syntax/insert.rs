@@ -1,0 +1,178 @@
+//! `INSERT` in all its forms.
+
+use std::sync::Arc;
+
+use sqlparser::tokenizer::Token;
+use veinway_model::SqlDialect::*;
+
+use super::reader::{Parsed, Reader};
+use super::tree::*;
+
+#[rustfmt::skip]
+const MODIFIERS: &[&str] = &[
+    "LOW_PRIORITY", "DELAYED", "HIGH_PRIORITY", "IGNORE", "OR REPLACE", "OR IGNORE", "OR ABORT", "OR FAIL",
+    "OR ROLLBACK",
+];
+
+impl Write {
+    pub fn new(at: Position, action: Action) -> Self {
+        Self { at, action, returning: Vec::new(), returning_into: None }
+    }
+}
+
+impl Reader<'_, '_> {
+    /// Reads from the verb. `from` is the clause that the branches of a multi-insert share.
+    pub fn insert(&mut self, from: Option<&Arc<[Join]>>) -> Parsed<Write> {
+        let at = self.position();
+        self.skip(1);
+        while self.eat_any(MODIFIERS) {}
+        let overwrites = self.eat("OVERWRITE");
+        if self.at_any(&["ALL INTO", "ALL WHEN", "FIRST WHEN", "WHEN"]) {
+            return Ok(Write::new(at, self.insert_all()?));
+        }
+        let to_files = self.at("LOCAL DIRECTORY")
+            || self.at("DIRECTORY") && self.word(1).is_empty()
+            || self.at("DIRECTORY USING");
+        let target = if to_files {
+            self.report_files();
+            self.skip_until(|reader| {
+                reader.at_query_in_parentheses(0) && !reader.at("WITH SERDEPROPERTIES")
+            })?;
+            None
+        } else {
+            Some(InsertTarget { overwrites, ..self.insert_target()? })
+        };
+        let mut write = Write::new(at, Action::Insert { target: None, query: None, upsert: None });
+        self.returning(&mut write)?;
+        let (target, query) = match (target, from) {
+            (target, Some(from)) => {
+                let from = vec![Join::new(JoinKind::Comma, Source::Joins(from.clone()), None)];
+                if !self.at_any(&["SELECT", "MAP", "REDUCE"]) {
+                    return self.expected("SELECT");
+                }
+                let select = self.select(from)?;
+                (target, Some(self.query_after(Term::Select(Box::new(select)))?))
+            }
+            (Some(mut target), None) if self.eat("SET") => {
+                let pair = |reader: &mut Self| {
+                    target.columns.push(reader.column_name()?);
+                    reader.expect_token(Token::Eq)?;
+                    reader.expr()
+                };
+                let row = self.list(pair)?;
+                (Some(target), Some(Term::Values(vec![row]).into()))
+            }
+            (target, None) if self.eat("DEFAULT VALUES") => (target, None),
+            (target, None) if self.at_any(&["EXEC", "EXECUTE", "FORMAT"]) => {
+                self.unsupported("the source of this INSERT")?;
+                (target, None)
+            }
+            (target, None) => (target, Some(self.query()?)),
+        };
+        write.action = Action::Insert { target, query, upsert: self.upsert()?.map(Box::new) };
+        self.returning(&mut write)?;
+        Ok(write)
+    }
+
+    fn insert_target(&mut self) -> Parsed<InsertTarget> {
+        self.skip_top()?;
+        self.eat("INTO");
+        if matches!(self.peek(1), Token::Word(_)) && !self.at_query(1) {
+            self.eat("TABLE");
+        }
+        let mut target = InsertTarget::new(self.table_name()?, Vec::new());
+        loop {
+            if self.at_call("PARTITION") {
+                self.skip(1);
+                let partitions = self.parenthesized(|reader| reader.list(Self::partition))?;
+                // Elsewhere the list names partitions, not columns.
+                if !matches!(self.dialect(), Mysql | Oracle) {
+                    target.partitions = partitions;
+                }
+            } else if self.at_token(Token::LParen) && !self.at_query_in_parentheses(0) {
+                target.columns = self.column_list()?;
+            } else if self.eat("BY NAME") {
+                target.by_name = true;
+            } else if self.at_call("WITH") {
+                self.skip(1);
+                self.skip_item()?;
+            } else if self.eat("REPLACE WHERE") {
+                self.expr()?;
+            } else if self.at("AS") && !self.at_query(1)
+                || self.dialect() == Oracle
+                    && *self.peek(1) == Token::LParen
+                    && !self.at_query(0)
+                    && !self.word(0).is_empty()
+            {
+                target.alias = self.bare_alias()?;
+            } else if self.dialect() == Clickhouse && self.eat("SETTINGS") {
+                self.skip_until(|reader| reader.at_query(0) || reader.at("FORMAT"))?;
+            } else if !self.eat_any(&[
+                "IF NOT EXISTS",
+                "IF EXISTS",
+                "BY POSITION",
+                "OVERRIDING SYSTEM VALUE",
+                "OVERRIDING USER VALUE",
+            ]) {
+                return Ok(target);
+            }
+        }
+    }
+
+    fn partition(&mut self) -> Parsed<(Ident, bool)> {
+        let column = self.ident()?;
+        let is_fixed = self.at_token(Token::Eq);
+        self.skip_list_item().map(|()| (column, is_fixed))
+    }
+
+    pub fn multi_insert(&mut self, from: Vec<Join>) -> Parsed<Vec<Write>> {
+        let from = from.into();
+        let mut writes = Vec::new();
+        while self.at("INSERT") {
+            writes.push(self.insert(Some(&from))?);
+        }
+        Ok(writes)
+    }
+
+    fn insert_all(&mut self) -> Parsed<Action> {
+        self.eat_any(&["ALL", "FIRST"]);
+        let mut branches = Vec::new();
+        while self.at_any(&["WHEN", "ELSE", "INTO"]) {
+            let condition = self.after("WHEN", Self::expr)?;
+            self.eat_any(&["THEN", "ELSE"]);
+            self.expect("INTO")?;
+            let target = InsertTarget::new(self.table_name()?, self.column_list()?);
+            let values = self.after("VALUES", Self::values)?.map(Query::from);
+            branches.push(InsertBranch { condition, target, values });
+        }
+        Ok(Action::InsertAll { branches, query: self.query()? })
+    }
+
+    fn upsert(&mut self) -> Parsed<Option<Upsert>> {
+        let row = if self.at("AS") { self.alias()? } else { None };
+        if self.eat("ON CONFLICT") {
+            self.skip_until(|reader| reader.at("DO"))?;
+            if self.eat("DO NOTHING") {
+                return Ok(None);
+            }
+            self.expect("DO UPDATE SET")?;
+        } else if !self.eat("ON DUPLICATE KEY UPDATE") {
+            return Ok(None);
+        }
+        let assignments = self.list(Self::assignment)?;
+        Ok(Some(Upsert { row, assignments, filter: self.after("WHERE", Self::expr)? }))
+    }
+
+    pub fn returning(&mut self, write: &mut Write) -> Parsed<()> {
+        if self.eat_any(&["RETURNING", "OUTPUT", "THEN RETURN"]) {
+            write.returning = self.select_items()?;
+            if self.dialect() == Tsql && self.eat("INTO") {
+                write.returning_into =
+                    Some(InsertTarget::new(self.table_name()?, self.column_list()?));
+            } else if self.eat("INTO") {
+                self.list(Self::variable)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,68 @@
+//! SQL text to [`tree`]. Nothing here knows a table's columns.
+//!
+//! sqlparser supplies the tokenizer, the token cursor and the operator grammar. Its statement grammar
+//! has no hooks inside a query and lacks much of Hive and Flink, so clauses and operands are read
+//! here, by one grammar for all dialects, straight into the little that tracing needs.
+
+mod alter;
+mod call;
+mod change;
+mod columns;
+mod create;
+mod from;
+mod hooks;
+mod insert;
+mod lexicon;
+mod operand;
+mod query;
+mod reader;
+mod reshape;
+mod select;
+mod statement;
+mod tables;
+mod tokens;
+pub mod tree;
+
+use std::sync::Arc;
+
+use sqlparser::parser::{Parser, ParserError};
+use veinway_model::{DiagnosticKind, Path, SqlDialect};
+
+use self::hooks::Grammar;
+use self::reader::Reader;
+pub use self::tables::TableNames;
+use self::tree::Statement;
+use crate::{Script, TooLarge};
+
+pub fn parse(
+    sql: Arc<str>,
+    dialect: SqlDialect,
+    database: Option<&Path>,
+) -> Result<Script, TooLarge> {
+    let scanned = tokens::scan(&sql, dialect)?;
+    let grammar = Grammar::new(sql, dialect, scanned.texts, TableNames::new(dialect, database));
+    // `Reader::nested` enforces our own limit.
+    let parser = Parser::new(&grammar).with_recursion_limit(usize::MAX);
+    let mut parser = parser.with_tokens_with_locations(scanned.tokens);
+    let mut reader = Reader { parser: &mut parser, grammar: &grammar };
+    let mut statements = Vec::new();
+    while reader.start_statement() {
+        let (start, at) = (reader.index(), reader.position());
+        match reader.statement() {
+            Ok(kinds) => statements.extend(kinds.into_iter().map(|kind| Statement { at, kind })),
+            Err(ParserError::RecursionLimitExceeded) => {
+                return Err(TooLarge::Nesting { line: at.line });
+            }
+            Err(ParserError::ParserError(message) | ParserError::TokenizerError(message)) => {
+                let failed_at = reader.recover(start);
+                let message = message.split(" at Line: ").next().unwrap_or_default();
+                let message =
+                    format!("the statement at line {} does not parse: {message}", at.line);
+                reader.report(DiagnosticKind::Syntax, failed_at, message);
+            }
+        }
+    }
+    drop(parser);
+    let (tables, diagnostics) = (grammar.tables.into_inner(), grammar.diagnostics.into_inner());
+    Ok(Script { sql: grammar.sql, dialect, statements, tables, diagnostics })
+}

@@ -1,0 +1,428 @@
+//! Operands: what stands between the operators of an expression.
+
+use sqlparser::dialect::{Dialect, Precedence};
+use sqlparser::tokenizer::Token;
+use veinway_model::SqlDialect::*;
+
+use super::reader::{Parsed, Reader, is_among};
+use super::tokens::is_templated;
+use super::tree::{Form, Ident, Leaf, Term};
+use crate::dialect::has_lambdas;
+use crate::name::Name;
+
+/// Words that end an expression rather than start one.
+#[rustfmt::skip]
+const NEVER_OPERANDS: &[&str] = &[
+    "SELECT", "FROM", "WHERE", "HAVING", "UNION", "INTERSECT", "JOIN", "ON", "AND", "OR", "AS", "WHEN",
+    "THEN", "ELSE", "INTO", "IN", "IS",
+];
+
+/// Words that are values, never columns.
+#[rustfmt::skip]
+const CONSTANTS: &[&str] = &[
+    "NULL", "TRUE", "FALSE", "DEFAULT", "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALTIME",
+    "LOCALTIMESTAMP", "CURRENT_USER", "SESSION_USER", "SYSTEM_USER", "CURRENT_CATALOG", "CURRENT_SCHEMA",
+    "CURRENT_ROLE", "CURRENT_DATETIME", "UTC_DATE", "UTC_TIME", "UTC_TIMESTAMP", "SYSDATE", "SYSTIMESTAMP",
+    "GROUPING__ID",
+];
+
+#[rustfmt::skip]
+const LITERAL_TYPES: &[&str] = &[
+    "DATE", "TIME", "TIMESTAMP", "DATETIME", "TIMESTAMPTZ", "TIMESTAMP_NTZ", "TIMESTAMP_LTZ", "JSON",
+    "NUMERIC", "BIGNUMERIC", "DECIMAL", "UUID", "REAL", "DOUBLE", "BIGINT", "VARCHAR", "CHAR",
+];
+
+#[rustfmt::skip]
+const TIME_UNITS: &[&str] = &[
+    "YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND",
+    "NANOSECOND",
+];
+
+/// `DAY`, `DAYS` or `DAY_HOUR`.
+pub fn is_time_unit(word: &str) -> bool {
+    word.split('_').all(|unit| is_among(unit.strip_suffix(['s', 'S']).unwrap_or(unit), TIME_UNITS))
+}
+
+#[rustfmt::skip]
+fn is_string(token: &Token) -> bool {
+    use Token::*;
+    matches!(
+        token,
+        SingleQuotedString(_) | DoubleQuotedString(_) | TripleSingleQuotedString(_)
+            | TripleDoubleQuotedString(_) | DollarQuotedString(_) | SingleQuotedByteStringLiteral(_)
+            | DoubleQuotedByteStringLiteral(_) | TripleSingleQuotedByteStringLiteral(_)
+            | TripleDoubleQuotedByteStringLiteral(_) | SingleQuotedRawStringLiteral(_)
+            | DoubleQuotedRawStringLiteral(_) | TripleSingleQuotedRawStringLiteral(_)
+            | TripleDoubleQuotedRawStringLiteral(_) | NationalStringLiteral(_)
+            | QuoteDelimitedStringLiteral(_) | NationalQuoteDelimitedStringLiteral(_)
+            | EscapedStringLiteral(_) | UnicodeStringLiteral(_) | HexStringLiteral(_)
+    )
+}
+
+impl Reader<'_, '_> {
+    pub fn operand(&mut self) -> Parsed<Form> {
+        let first_leaf = self.leaf_count();
+        let mut form = self.primary()?;
+        loop {
+            let field = match (self.peek(0), self.peek(1)) {
+                (Token::DoubleColon, _) => {
+                    self.skip(1);
+                    self.data_type()?;
+                    form = form.cast();
+                    continue;
+                }
+                (Token::LBracket, _) => {
+                    self.skip(1);
+                    self.arguments(Token::RBracket)?;
+                    None
+                }
+                (Token::LParen, Token::Plus) if *self.peek(2) == Token::RParen => {
+                    self.skip(3);
+                    continue;
+                }
+                (Token::LParen, _) if self.dialect() == Teradata => {
+                    self.skip_item()?;
+                    continue;
+                }
+                (Token::Period, Token::Mul) => {
+                    self.skip(2);
+                    None
+                }
+                (Token::Period, Token::Number(..)) => {
+                    self.skip(2);
+                    None
+                }
+                (Token::Period, _) => self.field()?,
+                (Token::Colon, Token::Word(_) | Token::LBracket) if self.has_json_paths() => {
+                    self.field()?
+                }
+                (Token::Word(_), _) if self.at("COLLATE") => {
+                    self.skip(1);
+                    self.dotted()?;
+                    continue;
+                }
+                _ => return Ok(form),
+            };
+            let has_leaves = self.leaf_count() > first_leaf;
+            form = field.filter(|_| has_leaves).map_or(Form::Other, Form::Derived);
+        }
+    }
+
+    fn has_json_paths(&self) -> bool {
+        let follows_literal = is_string(&self.parser.get_current_token().token);
+        matches!(self.dialect(), Snowflake | Databricks | Spark | Generic) && !follows_literal
+    }
+
+    /// A field or a method, after its `.` or `:`.
+    fn field(&mut self) -> Parsed<Option<Name>> {
+        self.skip(1);
+        if self.at_token(Token::LBracket) {
+            return Ok(None);
+        }
+        let field = self.ident()?;
+        if self.eat_token(Token::LParen) {
+            self.arguments(Token::RParen)?;
+        }
+        Ok(Some(field.name))
+    }
+
+    fn primary(&mut self) -> Parsed<Form> {
+        let start = self.index();
+        match self.peek(0) {
+            Token::Word(_) => return self.word_operand(),
+            Token::DoubleQuotedString(_) if *self.peek(1) == Token::Period => {
+                return self.named_operand();
+            }
+            Token::LParen => return self.group(),
+            Token::Number(digits, _) => {
+                let form = digits.parse().map_or(Form::Other, Form::Integer);
+                // A suffix gives the type, as in `1.5D`.
+                self.skip(1 + usize::from(self.touches(1) && self.word(1).len() == 1));
+                self.record(Leaf::Constant(self.text_since(start)));
+                return Ok(form);
+            }
+            Token::LBracket => {
+                self.skip(1);
+                self.arguments(Token::RBracket)?;
+            }
+            Token::LBrace => self.braces()?,
+            Token::AtSign | Token::AtAt | Token::Colon
+                if self.touches(1) && self.dialect() != Postgres =>
+            {
+                self.variable_operand()?;
+            }
+            Token::Colon | Token::Placeholder(_) => self.variable_operand()?,
+            Token::Mod if *self.peek(1) == Token::LParen || self.ahead_is(1, "s") => {
+                // A Python driver's `%s` or `%(name)s`.
+                self.skip(1);
+                self.skip_group_if_any()?;
+                self.expect("s")?;
+                self.record(Leaf::Constant(self.text_since(start)));
+            }
+            Token::Plus
+            | Token::Minus
+            | Token::Tilde
+            | Token::ExclamationMark
+            | Token::DoubleExclamationMark
+            | Token::AtSign
+            | Token::PGSquareRoot
+            | Token::PGCubeRoot => {
+                self.skip(1);
+                self.nested(Self::operand)?;
+            }
+            token if is_string(token) => return Ok(self.literal(0)),
+            _ => return self.expected("an expression"),
+        }
+        Ok(Form::Other)
+    }
+
+    /// A constant of `length` tokens and then any strings, which some dialects join.
+    fn literal(&mut self, length: usize) -> Form {
+        let start = self.index();
+        self.skip(length);
+        while is_string(self.peek(0)) && (length == 0 || self.index() == start + length) {
+            self.skip(1);
+        }
+        self.record(Leaf::Constant(self.text_since(start)));
+        Form::Other
+    }
+
+    /// A variable's name without its `@`, `:` or `$`.
+    pub fn variable(&mut self) -> Parsed<Name> {
+        if let Token::Placeholder(text) = self.peek(0) {
+            let name = Name::new(text.trim_start_matches('$'));
+            self.skip(1);
+            return Ok(name);
+        }
+        while matches!(self.peek(0), Token::AtSign | Token::AtAt | Token::Colon) {
+            self.skip(1);
+        }
+        if matches!(self.peek(0), Token::Number(..)) {
+            self.skip(1);
+            return Ok(Name::new(""));
+        }
+        Ok(self.column_name()?.name)
+    }
+
+    fn variable_operand(&mut self) -> Parsed<()> {
+        let start = self.index();
+        let name = self.variable()?;
+        self.record(Leaf::Variable(name, self.text_since(start)));
+        Ok(())
+    }
+
+    /// A struct or map literal, an ODBC escape, or a ClickHouse parameter.
+    fn braces(&mut self) -> Parsed<()> {
+        let start = self.index();
+        if self.dialect() == Clickhouse && !self.word(1).is_empty() {
+            self.skip_item()?;
+            self.record(Leaf::Constant(self.text_since(start)));
+            return Ok(());
+        }
+        self.skip(1);
+        if *self.peek(1) != Token::Colon {
+            self.eat_any(&["fn", "d", "t", "ts"]);
+        }
+        self.arguments(Token::RBrace).map(drop)
+    }
+
+    /// Whatever stands in parentheses: an expression, a row, a subquery or a lambda's parameters.
+    fn group(&mut self) -> Parsed<Form> {
+        self.skip(1);
+        let mut arguments = self.arguments(Token::RParen)?;
+        Ok(if arguments.len() == 1 { arguments.remove(0).form } else { Form::Other })
+    }
+
+    /// Carries on from `(SELECT …)`, which was read as an operand, if a set operation follows it.
+    pub fn continue_subquery(&mut self, first_leaf: usize) -> Parsed<()> {
+        let mut leaves = self.grammar.leaves.borrow_mut();
+        if leaves.len() == first_leaf + 1
+            && self.at_query_tail()
+            && let Some(Leaf::Query(query)) = leaves.pop_if(|leaf| matches!(leaf, Leaf::Query(_)))
+        {
+            drop(leaves);
+            let query = self.query_after(Term::Query(query))?;
+            self.record(Leaf::Query(Box::new(query)));
+        }
+        Ok(())
+    }
+
+    fn word_operand(&mut self) -> Parsed<Form> {
+        let (word, next) = (self.word(0), self.peek(1));
+        if matches!(next, Token::Period) {
+            return self.named_operand();
+        }
+        if word.is_empty() {
+            let is_variable =
+                matches!(self.peek(0), Token::Word(word) if is_templated(&word.value));
+            return if is_variable { Ok(self.literal(1)) } else { self.named_operand() };
+        }
+        let is_call = *next == Token::LParen;
+        let is_typed = is_string(next)
+            && (is_among(word, LITERAL_TYPES)
+                || self.touches(1) && (word.len() == 1 || word.starts_with('_'))
+                || word.starts_with("_utf"));
+        if is_typed || !is_call && is_among(word, CONSTANTS) || self.is_number_with_suffix(word) {
+            return Ok(self.literal(1));
+        }
+        if is_among(word, NEVER_OPERANDS) || self.at_any(&["GROUP BY", "ORDER BY"]) {
+            return self.expected("an expression");
+        }
+        if self.at_any(&["TIMESTAMP WITH TIME ZONE", "TIMESTAMP WITHOUT TIME ZONE"]) {
+            return Ok(self.literal(4));
+        }
+        if self.eat("CASE") {
+            self.parser.parse_case_expr()?;
+        } else if self.eat("NOT") {
+            self.parser.parse_subexpr(self.grammar.prec_value(Precedence::UnaryNot))?;
+        } else if self.at("INTERVAL") && self.starts_operand(1) {
+            self.interval()?;
+        } else if self.at_any(&["NEXT VALUE FOR"]) {
+            self.skip(3);
+            self.dotted()?;
+        } else if self.at_any(&["PRIOR", "CONNECT_BY_ROOT", "BINARY", "VARIADIC", "APPROXIMATE"])
+            && !matches!(self.peek(1), Token::Plus | Token::Minus)
+            && self.starts_operand(1)
+        {
+            self.skip(1);
+            self.nested(Self::operand)?;
+        } else if self.at_any(&["ARRAY", "STRUCT", "MAP"])
+            && (matches!(self.peek(1), Token::LBrace)
+                || self.at("ARRAY") && *self.peek(1) == Token::LBracket
+                || *self.peek(1) == Token::Lt && self.dialect() == Bigquery)
+        {
+            self.skip(1);
+            self.skip_type_parameters()?;
+            self.nested(Self::primary)?;
+        } else {
+            return self.named_operand();
+        }
+        Ok(Form::Other)
+    }
+
+    /// `10L` or `1BD`, which the tokenizer takes for a name that starts with a digit.
+    fn is_number_with_suffix(&self, word: &str) -> bool {
+        let suffix = word.trim_start_matches(|ch: char| ch.is_ascii_digit() || ch == '.');
+        suffix.len() < word.len() && is_among(suffix, &["L", "S", "Y", "D", "F", "BD"])
+    }
+
+    pub fn starts_operand(&self, ahead: usize) -> bool {
+        match self.peek(ahead) {
+            Token::Word(_) => {
+                !is_among(self.word(ahead), NEVER_OPERANDS) && !self.ends_select_item(ahead)
+            }
+            Token::Number(..) | Token::LParen | Token::Minus | Token::Plus | Token::AtSign => true,
+            Token::Placeholder(_) | Token::Colon => true,
+            token => is_string(token),
+        }
+    }
+
+    fn interval(&mut self) -> Parsed<()> {
+        let (start, first_leaf) = (self.index(), self.leaf_count());
+        self.skip(1);
+        let is_literal =
+            is_string(self.peek(0)) || is_time_unit(self.word(1)) && self.word(0).is_empty();
+        if is_literal && !self.at_token(Token::LParen) {
+            self.skip(1);
+        } else {
+            self.subexpression()?;
+        }
+        while is_time_unit(self.word(0)) {
+            self.skip(1);
+            self.skip_group_if_any()?;
+            // Spark allows `INTERVAL 1 DAY 2 HOURS`.
+            let is_amount = is_string(self.peek(0)) || matches!(self.peek(0), Token::Number(..));
+            if (is_amount || self.at("TO")) && is_time_unit(self.word(1)) {
+                self.skip(1);
+            } else {
+                break;
+            }
+        }
+        if self.leaf_count() == first_leaf {
+            self.record(Leaf::Constant(self.text_since(start)));
+        }
+        Ok(())
+    }
+
+    fn named_operand(&mut self) -> Parsed<Form> {
+        let start = self.index();
+        let mut parts = self.dotted()?;
+        let last = parts[parts.len() - 1].name.clone();
+        let is_outer_join_mark = *self.peek(1) == Token::Plus && *self.peek(2) == Token::RParen;
+        if self.at_token(Token::LParen) && !is_outer_join_mark && !self.at_teradata_attributes() {
+            parts.pop();
+            // `column.method(…)` reads like `schema.function(…)`; T-SQL's XML methods are the known ones.
+            if !parts.is_empty() && is_among(last.text(), &["value", "nodes", "query", "exist"]) {
+                self.record(Leaf::Column(parts));
+            }
+            return self.call(last);
+        }
+        if parts.len() > 1 && (last.is("NEXTVAL") || last.is("CURRVAL")) {
+            self.record(Leaf::Constant(self.text_since(start)));
+        } else if !self.grammar.lambda_parameters.borrow().contains(&parts[0].name) {
+            self.record(Leaf::Column(parts));
+        }
+        Ok(Form::Column(last))
+    }
+
+    /// `(TITLE 'x')` or `(FORMAT 'x')` after a column, rather than a function's arguments.
+    fn at_teradata_attributes(&self) -> bool {
+        let takes_value =
+            is_among(self.word(1), &["TITLE", "FORMAT", "NAMED"]) && self.starts_operand(2);
+        let is_type =
+            is_among(self.word(1), &["INTEGER", "CHAR", "VARCHAR", "DECIMAL", "CASESPECIFIC"]);
+        self.dialect() == Teradata && (takes_value || is_type)
+    }
+
+    /// Reads `x -> body`, `(x, y) -> body` or `lambda x: body`, if that comes next.
+    pub fn lambda(&mut self) -> Parsed<bool> {
+        let is_word = |ahead| matches!(self.peek(ahead), Token::Word(_));
+        let is_keyword = self.dialect() == Duckdb && self.at("LAMBDA") && is_word(1);
+        let is_lambda = match self.peek(0) {
+            Token::LParen => {
+                let is_parameter = |ahead| is_word(ahead) || *self.peek(ahead) == Token::Comma;
+                let close = (1..32).find(|&ahead| !is_parameter(ahead)).unwrap_or_default();
+                close > 1
+                    && *self.peek(close) == Token::RParen
+                    && *self.peek(close + 1) == Token::Arrow
+            }
+            // With a literal after it, the arrow takes a JSON field.
+            _ if matches!(self.dialect(), Generic | Duckdb) && is_string(self.peek(2)) => false,
+            _ if self.dialect() == Snowflake && is_word(1) => *self.peek(2) == Token::Arrow,
+            _ => is_word(0) && *self.peek(1) == Token::Arrow,
+        };
+        if !(is_keyword || is_lambda && has_lambdas(self.dialect())) {
+            return Ok(false);
+        }
+        self.skip(usize::from(is_keyword));
+        let parameter = |reader: &mut Self| {
+            let name = reader.ident();
+            reader.skip(usize::from(!reader.word(0).is_empty()));
+            name
+        };
+        let parameters: Vec<Ident> =
+            if is_keyword { self.list(Self::ident)? } else { self.one_or_list(parameter)? };
+        if parameters.len() > 16 {
+            return self.expected("at most 16 parameters");
+        }
+        self.expect_token(if is_keyword { Token::Colon } else { Token::Arrow })?;
+        let outer = self.grammar.lambda_parameters.borrow().len();
+        self.grammar
+            .lambda_parameters
+            .borrow_mut()
+            .extend(parameters.into_iter().map(|ident| ident.name));
+        let body = self.subexpression();
+        self.grammar.lambda_parameters.borrow_mut().truncate(outer);
+        body.map(|_| true)
+    }
+}
+
+impl Form {
+    pub fn cast(self) -> Self {
+        match self {
+            Self::Column(name) => Self::Derived(name),
+            Self::Integer(_) => Self::Other,
+            form => form,
+        }
+    }
+}

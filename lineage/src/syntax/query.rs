@@ -1,0 +1,306 @@
+//! Queries: CTEs, set operations, `VALUES` and the clauses that follow them.
+
+use sqlparser::tokenizer::Token;
+use veinway_model::SqlDialect::*;
+
+use super::reader::{Parsed, Reader, is_among};
+use super::tree::*;
+
+const SET_OPERATORS: &[&str] = &["UNION", "INTERSECT", "EXCEPT", "MINUS"];
+const SORT_CLAUSES: &[&str] =
+    &["ORDER BY", "ORDER SIBLINGS BY", "SORT BY", "CLUSTER BY", "DISTRIBUTE BY"];
+
+impl Query {
+    /// A scalar subquery is named after its only column.
+    pub fn form(&self) -> Form {
+        let Term::Select(select) = &self.first else { return Form::Other };
+        match &select.items[..] {
+            [Item::Value(_, aliases)] if aliases.len() == 1 => {
+                Form::Derived(aliases[0].name.clone())
+            }
+            [Item::Value(expr, _)] => expr.form.clone().cast(),
+            _ => Form::Other,
+        }
+    }
+
+    pub fn of_table(table: TableName) -> Self {
+        let from = vec![Join::new(JoinKind::Comma, Source::Table(table), None)];
+        Term::Select(Box::new(Select::everything(from))).into()
+    }
+}
+
+impl Reader<'_, '_> {
+    /// Whether a query starts at the token that is `ahead`, without a parenthesis before it.
+    pub fn at_query(&self, ahead: usize) -> bool {
+        let word = self.word(ahead);
+        is_among(word, &["SELECT", "WITH", "FROM"])
+            || word.eq_ignore_ascii_case("VALUES") && self.starts_operand(ahead + 1)
+            || word.eq_ignore_ascii_case("TABLE") && matches!(self.peek(ahead + 1), Token::Word(_))
+            || word.eq_ignore_ascii_case("SEL") && self.dialect() == Teradata
+    }
+
+    /// Whether a query starts there, after any number of parentheses.
+    pub fn at_query_in_parentheses(&self, ahead: usize) -> bool {
+        let inside =
+            (ahead..ahead + crate::MAX_NESTING).find(|&ahead| *self.peek(ahead) != Token::LParen);
+        inside.is_none_or(|inside| self.at_query(inside))
+    }
+
+    pub fn at_query_tail(&self) -> bool {
+        self.at_any(SET_OPERATORS) || self.at_any(&["ORDER BY", "LIMIT"])
+    }
+
+    pub fn query(&mut self) -> Parsed<Query> {
+        self.nested(|reader| {
+            let with = reader.eat("WITH");
+            let recursive = with && reader.eat("RECURSIVE");
+            let ctes = if with { reader.list(Self::cte)? } else { Vec::new() };
+            let first = reader.term()?;
+            Ok(Query { ctes, recursive, ..reader.query_after(first)? })
+        })
+    }
+
+    fn cte(&mut self) -> Parsed<Cte> {
+        let is_query = self.ahead_is(1, "AS") && *self.peek(2) == Token::LParen;
+        if self.dialect() == Clickhouse && !is_query {
+            let value = self.expr()?;
+            self.expect("AS")?;
+            return Ok(Cte::Value(self.ident()?, value));
+        }
+        let name = self.ident()?;
+        let columns = self.column_list()?;
+        self.eat("AS");
+        self.eat_any(&["MATERIALIZED", "NOT MATERIALIZED"]);
+        let query = self.parenthesized(Self::query)?;
+        while self.at_any(&["SEARCH", "CYCLE"]) {
+            self.skip_until(|reader| reader.at("SET"))?;
+            self.expect("SET")?;
+            self.skip_until(|reader| {
+                reader.at_token(Token::Comma)
+                    || reader.at_query(0)
+                    || reader.at_write()
+                    || reader.at("CYCLE")
+            })?;
+        }
+        Ok(Cte::Query(Alias { name, columns }, query))
+    }
+
+    /// Names in parentheses, if they come next. A type or comment after a name is skipped.
+    pub fn column_list(&mut self) -> Parsed<Vec<Ident>> {
+        if !self.at_token(Token::LParen) || self.at_query_in_parentheses(1) {
+            return Ok(Vec::new());
+        }
+        self.parenthesized(|reader| {
+            if reader.at_token(Token::RParen) {
+                return Ok(Vec::new());
+            }
+            reader.list(|reader| {
+                let name = reader.column_name()?;
+                reader.skip_list_item().map(|()| name)
+            })
+        })
+    }
+
+    pub fn query_after(&mut self, first: Term) -> Parsed<Query> {
+        let mut query = Query::from(first);
+        if matches!(query.first, Term::Writes(_)) {
+            return Ok(query);
+        }
+        while self.at_any(SET_OPERATORS) {
+            // `INTERSECT` binds tightest, so after `EXCEPT` it is part of what is taken away.
+            let follows_except = query.rest.last().is_some_and(|operation| operation.subtracts);
+            let subtracts =
+                self.at_any(&["EXCEPT", "MINUS"]) || self.at("INTERSECT") && follows_except;
+            let at = self.position();
+            self.skip(1);
+            self.eat_any(&["ALL", "DISTINCT"]);
+            let by_name = self.eat_any(&["BY NAME", "CORRESPONDING"]);
+            let term =
+                if self.at("WITH") { Term::Query(Box::new(self.query()?)) } else { self.term()? };
+            query.rest.push(SetOperation { at, subtracts, by_name, term });
+        }
+        let clauses = match &mut query.first {
+            Term::Select(select) if query.rest.is_empty() => &mut select.clauses,
+            _ => &mut query.clauses,
+        };
+        while self.tail_clause(clauses)? {}
+        // Hive lets each side of a set operation have its own `ORDER BY` and `LIMIT`.
+        if self.at_any(SET_OPERATORS) {
+            return self.nested(|reader| reader.query_after(Term::Query(Box::new(query))));
+        }
+        if self.eat_token(Token::VerticalBarRightAngleBracket) {
+            return self.nested(|reader| reader.pipe(query));
+        }
+        Ok(query)
+    }
+
+    fn term(&mut self) -> Parsed<Term> {
+        if self.at_any(&["SELECT", "SEL"]) {
+            Ok(Term::Select(Box::new(self.select(Vec::new())?)))
+        } else if self.at_token(Token::LParen) {
+            Ok(Term::Query(Box::new(self.parenthesized(Self::query)?)))
+        } else if self.eat_any(&["VALUES", "VALUE"]) {
+            self.values()
+        } else if self.eat("TABLE") {
+            Ok(Query::of_table(self.table_name()?).first)
+        } else if self.eat("FROM") {
+            self.term_after_from()
+        } else if self.at_write() {
+            Ok(Term::Writes(vec![self.write()?]))
+        } else {
+            self.expected("a query")
+        }
+    }
+
+    fn term_after_from(&mut self) -> Parsed<Term> {
+        let from = self.joins()?;
+        if self.at("INSERT") {
+            return self.multi_insert(from).map(Term::Writes);
+        }
+        if self.at_any(&["SELECT", "MAP", "REDUCE"]) {
+            return Ok(Term::Select(Box::new(self.select(from)?)));
+        }
+        let mut select = Select::everything(from);
+        self.select_clauses(&mut select)?;
+        Ok(Term::Select(Box::new(select)))
+    }
+
+    pub fn values(&mut self) -> Parsed<Term> {
+        let mut rows = vec![self.row()?];
+        let is_bare = self.parser.get_current_token().token != Token::RParen;
+        while self.at_token(Token::Comma)
+            && (is_bare || *self.peek(1) == Token::LParen || self.ahead_is(1, "ROW"))
+        {
+            self.skip(1);
+            rows.push(self.row()?);
+        }
+        Ok(Term::Values(rows))
+    }
+
+    pub fn row(&mut self) -> Parsed<Vec<Expr>> {
+        if self.at_call("ROW") {
+            self.skip(1);
+        }
+        if self.at_token(Token::LParen) {
+            self.separate_arguments()
+        } else {
+            Ok(vec![self.expr()?])
+        }
+    }
+
+    /// Reads one clause that sorts, limits or locks, if there is one.
+    pub fn tail_clause(&mut self, clauses: &mut Vec<(Clause, Expr)>) -> Parsed<bool> {
+        if self.eat_any(SORT_CLAUSES) {
+            let keys = self.list(Self::sort_key)?;
+            clauses.extend(keys.into_iter().flatten().map(|key| (Clause::OrderBy, key)));
+        } else if self.eat_any(&["LIMIT", "OFFSET"]) {
+            if !self.eat("ALL") {
+                clauses.extend(
+                    self.list(Self::expr)?.into_iter().map(|limit| (Clause::Having, limit)),
+                );
+            }
+            self.eat_any(&["ROWS", "ROW", "WITH TIES", "PERCENT"]);
+            let keys = self.after("BY", |reader| reader.list(Self::expr))?;
+            clauses.extend(keys.into_iter().flatten().map(|key| (Clause::DistinctOn, key)));
+        } else if self.eat("FETCH") {
+            self.skip_until(|reader| reader.at_any(&["ONLY", "WITH TIES"]))?;
+            self.eat_any(&["ONLY", "WITH TIES"]);
+        } else if self.at_any(&[
+            "FOR UPDATE",
+            "FOR SHARE",
+            "FOR NO",
+            "FOR KEY",
+            "FOR READ",
+            "FOR XML",
+            "FOR JSON",
+            "LOCK IN",
+        ]) || self.dialect() == Clickhouse
+            && self.at_any(&["SETTINGS", "FORMAT", "INTERPOLATE"])
+            || self.at_call("OPTION")
+        {
+            self.skip(1);
+            self.skip_until(|reader| reader.at_any(SET_OPERATORS) || reader.at_next_statement())?;
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// Nothing for `ORDER BY ALL`.
+    pub fn sort_key(&mut self) -> Parsed<Option<Expr>> {
+        let key = if self.eat("ALL") { None } else { Some(self.expr()?) };
+        if self.at("USING") && self.word(1).is_empty() {
+            self.skip(2);
+        }
+        while self.eat_any(&["ASC", "DESC", "NULLS FIRST", "NULLS LAST"]) {}
+        if self.eat("WITH FILL") {
+            while self.eat_any(&["FROM", "TO", "STEP"]) {
+                self.expr()?;
+            }
+        }
+        Ok(key)
+    }
+
+    /// One `|>` operator, as a `SELECT` over what came before.
+    fn pipe(&mut self, input: Query) -> Parsed<Query> {
+        let mut select = match input {
+            // Table aliases stay in scope for as long as no operator has chosen columns.
+            Query { first: Term::Select(select), ctes, rest, .. }
+                if ctes.is_empty() && rest.is_empty() && select.is_everything() =>
+            {
+                *select
+            }
+            input => {
+                let source = Source::Query { query: Box::new(input), lateral: false };
+                Select::everything(vec![Join::new(JoinKind::Comma, source, None)])
+            }
+        };
+        let mut star = Star::default();
+        if self.eat("SELECT") {
+            self.eat_any(&["DISTINCT", "ALL"]);
+            select.items = self.select_items()?;
+        } else if self.eat("EXTEND") {
+            select.items.extend(self.select_items()?);
+        } else if self.eat("AGGREGATE") {
+            let aggregates = if self.at("GROUP") { Vec::new() } else { self.select_items()? };
+            select.items = self.after("GROUP BY", Self::select_items)?.unwrap_or_default();
+            let ordinal = |index| Expr { form: Form::Integer(index), ..Expr::default() };
+            select
+                .clauses
+                .extend((1..=select.items.len()).map(|index| (Clause::GroupBy, ordinal(index))));
+            select.items.extend(aggregates);
+        } else if self.at_any(&["DROP", "RENAME", "SET"]) {
+            star.except =
+                self.after("DROP", |reader| reader.list(Self::dotted))?.unwrap_or_default();
+            star.rename =
+                self.after("RENAME", |reader| reader.list(Self::renaming))?.unwrap_or_default();
+            let replacement = |reader: &mut Self| {
+                let name = reader.ident()?;
+                reader.expect_token(Token::Eq)?;
+                Ok((reader.expr()?, name))
+            };
+            star.replace =
+                self.after("SET", |reader| reader.list(replacement))?.unwrap_or_default();
+            select.items = vec![Item::Star(Box::new(star))];
+        } else if self.eat("AS") {
+            let alias = Alias { name: self.ident()?, columns: Vec::new() };
+            let query = Box::new(Term::Select(Box::new(select)).into());
+            let source = Source::Query { query, lateral: false };
+            select = Select::everything(vec![Join::new(JoinKind::Comma, source, Some(alias))]);
+        } else {
+            self.eat("DISTINCT");
+            self.more_joins(&mut select.from)?;
+            self.select_clauses(&mut select)?;
+        }
+        self.query_after(Term::Select(Box::new(select)))
+    }
+}
+
+impl Select {
+    fn is_everything(&self) -> bool {
+        let is_plain = |star: &Star| {
+            star.at.is_none() && star.except.len() + star.rename.len() + star.replace.len() == 0
+        };
+        matches!(&self.items[..], [Item::Star(star)] if is_plain(star))
+    }
+}

@@ -1,0 +1,291 @@
+//! One `SELECT`: its items and its clauses.
+
+use sqlparser::tokenizer::Token;
+use veinway_model::DiagnosticKind;
+use veinway_model::SqlDialect::*;
+
+use super::reader::{Parsed, Reader, is_among};
+use super::tree::*;
+use crate::limits::MAX_NAME_PARTS;
+
+/// Words that follow a select item or a table, and so are no alias without `AS`.
+#[rustfmt::skip]
+const CLAUSE_WORDS: &[&str] = &[
+    "FROM", "WHERE", "HAVING", "QUALIFY", "UNION", "INTERSECT", "EXCEPT", "MINUS", "LIMIT", "INTO", "ON",
+    "USING", "WITH", "WHEN", "THEN", "ELSE", "SELECT", "INSERT", "RETURNING", "LATERAL", "PREWHERE", "FOR",
+    "FETCH", "JOIN", "AND", "OR", "AS", "CREATE",
+];
+
+#[rustfmt::skip]
+const MODIFIERS: &[&str] = &[
+    "ALL", "DISTINCTROW", "UNIQUE", "AS STRUCT", "AS VALUE", "HIGH_PRIORITY", "STRAIGHT_JOIN", "SQL_SMALL_RESULT",
+    "SQL_BIG_RESULT", "SQL_BUFFER_RESULT", "SQL_CACHE", "SQL_NO_CACHE", "SQL_CALC_FOUND_ROWS",
+];
+
+impl Reader<'_, '_> {
+    /// Reads from the word `SELECT`. `from` is a `FROM` clause that came before it.
+    pub fn select(&mut self, from: Vec<Join>) -> Parsed<Select> {
+        let mut select = Select { from, ..Select::default() };
+        let is_script = self.at_any(&["MAP", "REDUCE"]);
+        self.skip(1);
+        self.select_modifiers(&mut select.clauses)?;
+        if is_script || self.at_script_call() {
+            select.items.push(self.script_call()?);
+        } else if !(self.dialect() == Postgres && self.at("FROM")) {
+            select.items = self.select_items()?;
+        }
+        if self.dialect() == Redshift && self.eat("EXCLUDE") {
+            let except = self.one_or_list(Self::dotted)?;
+            if let Some(Item::Star(star)) =
+                select.items.iter_mut().find(|item| matches!(item, Item::Star(_)))
+            {
+                star.except = except;
+            }
+        }
+        self.select_clauses(&mut select)?;
+        Ok(select)
+    }
+
+    fn select_modifiers(&mut self, clauses: &mut Vec<(Clause, Expr)>) -> Parsed<()> {
+        loop {
+            if self.at_call("DISTINCT ON") {
+                self.skip(2);
+                clauses.extend(
+                    self.separate_arguments()?.into_iter().map(|key| (Clause::DistinctOn, key)),
+                );
+            } else if !self.skip_top()? && !self.eat("DISTINCT") && !self.eat_any(MODIFIERS) {
+                return Ok(());
+            }
+        }
+    }
+
+    pub fn skip_top(&mut self) -> Parsed<bool> {
+        let found = self.at("TOP") && matches!(self.peek(1), Token::Number(..) | Token::LParen);
+        if found {
+            self.skip(1);
+            self.skip_item()?;
+            self.eat("PERCENT");
+            self.eat("WITH TIES");
+        }
+        Ok(found)
+    }
+
+    /// The clauses after the items, in any order, since the dialects disagree on it.
+    pub fn select_clauses(&mut self, select: &mut Select) -> Parsed<()> {
+        loop {
+            let clause = if self.eat("FROM") {
+                select.from.extend(self.joins()?);
+                continue;
+            } else if self.eat_any(&["WHERE", "PREWHERE", "START WITH"]) {
+                Clause::Where
+            } else if self.eat("GROUP BY") {
+                self.group_by(select)?;
+                continue;
+            } else if self.eat_any(&["HAVING", "QUALIFY"]) {
+                Clause::Having
+            } else if self.eat_any(&["CONNECT BY NOCYCLE", "CONNECT BY"]) {
+                Clause::ConnectBy
+            } else if self.eat("WINDOW") {
+                select.windows.extend(self.list(Self::named_window)?);
+                continue;
+            } else if self.at("LATERAL VIEW") {
+                self.more_joins(&mut select.from)?;
+                continue;
+            } else if self.eat("INTO") {
+                select.into = Some(self.destination()?);
+                continue;
+            } else {
+                return Ok(());
+            };
+            select.clauses.push((clause, self.expr()?));
+        }
+    }
+
+    fn group_by(&mut self, select: &mut Select) -> Parsed<()> {
+        self.eat("DISTINCT");
+        select.groups_by_all = self.eat("ALL");
+        let mut has_more = !select.groups_by_all;
+        while has_more {
+            self.eat("GROUPING SETS");
+            let key = self.sort_key()?;
+            select.clauses.extend(key.map(|key| (Clause::GroupBy, key)));
+            while self.eat_any(&["WITH ROLLUP", "WITH CUBE", "WITH TOTALS"]) {}
+            has_more = self.eat_token(Token::Comma) || self.at("GROUPING SETS");
+        }
+        Ok(())
+    }
+
+    fn named_window(&mut self) -> Parsed<(Ident, Expr)> {
+        let name = self.ident()?;
+        self.expect("AS")?;
+        if self.at_token(Token::LParen) {
+            return Ok((name, self.capture(Self::window)?));
+        }
+        Ok((name, Expr { leaves: vec![Leaf::Window(self.ident()?)], ..Expr::default() }))
+    }
+
+    fn destination(&mut self) -> Parsed<Destination> {
+        if self.at_any(&["OUTFILE", "DUMPFILE"]) {
+            self.report_files();
+            self.skip_until(|reader| reader.at("FROM"))?;
+            return Ok(Destination::Variables(Vec::new()));
+        }
+        if matches!(self.peek(0), Token::AtSign | Token::Colon)
+            || matches!(self.dialect(), Mysql | Oracle)
+        {
+            return self.list(Self::variable).map(Destination::Variables);
+        }
+        let temporary = *self.peek(1) != Token::Period
+            && !self.ahead_is(1, "FROM")
+            && self.eat_any(&["TEMP", "TEMPORARY"]);
+        self.eat("UNLOGGED");
+        self.eat("TABLE");
+        Ok(Destination::Table { name: self.table_name()?, temporary })
+    }
+
+    pub fn report_files(&self) {
+        let message = "the rows go to files, which are not traced".to_owned();
+        self.report(DiagnosticKind::Unsupported, self.position(), message);
+    }
+
+    pub fn select_items(&mut self) -> Parsed<Vec<Item>> {
+        let mut items = vec![self.select_item()?];
+        let allows_trailing_comma =
+            matches!(self.dialect(), Generic | Snowflake | Bigquery | Duckdb | Clickhouse);
+        while self.eat_token(Token::Comma) {
+            if allows_trailing_comma
+                && (self.at("FROM") || self.at_end() || self.at_token(Token::RParen))
+            {
+                break;
+            }
+            items.push(self.select_item()?);
+        }
+        Ok(items)
+    }
+
+    fn select_item(&mut self) -> Parsed<Item> {
+        let at = Some(self.position());
+        if let Some(qualifier) = self.star()? {
+            return self.star_options(Star { at, qualifier, ..Star::default() });
+        }
+        let names_first = match self.peek(1) {
+            Token::Eq => self.dialect() == Tsql,
+            Token::Colon => self.dialect() == Duckdb,
+            _ => false,
+        };
+        if names_first && self.name_text().is_ok() {
+            let alias = self.ident()?;
+            self.skip(1);
+            return Ok(Item::Value(self.expr()?, vec![alias]));
+        }
+        let expr = self.expr()?;
+        if self.parser.get_current_token().token == Token::Mul {
+            return self.star_options(Star { at, of: Some(expr), ..Star::default() });
+        }
+        let aliases = if self.eat("AS") {
+            self.one_or_list(Self::ident)?
+        } else if self.name_text().is_ok() && !self.ends_select_item(0) {
+            vec![self.ident()?]
+        } else {
+            Vec::new()
+        };
+        Ok(Item::Value(expr, aliases))
+    }
+
+    pub fn ends_select_item(&self, ahead: usize) -> bool {
+        let word = self.word(ahead);
+        let is = |expected: &str| word.eq_ignore_ascii_case(expected);
+        let next = self.peek(ahead + 1);
+        is_among(word, CLAUSE_WORDS)
+            || self.ahead_is(ahead + 1, "BY")
+            || is("WINDOW") && self.ahead_is(ahead + 2, "AS")
+            || is("START") && self.ahead_is(ahead + 1, "WITH")
+            || is("ORDER") && self.ahead_is(ahead + 1, "SIBLINGS")
+            || is("OFFSET") && matches!(next, Token::Number(..) | Token::Placeholder(_))
+            || is("OPTION") && *next == Token::LParen
+            || is("END") && !matches!(next, Token::Comma) && !self.ahead_is(ahead + 1, "FROM")
+            || self.dialect() == Redshift && is("EXCLUDE")
+            || self.dialect() == Clickhouse && (is("SETTINGS") || is("FORMAT"))
+            || self.dialect() == Tsql && self.starts_tsql_statement(ahead)
+    }
+
+    /// Reads `*` or `t.*`, if that comes next, and gives the qualifier.
+    pub fn star(&mut self) -> Parsed<Option<Vec<Ident>>> {
+        let is_part = |part: &usize| *self.peek(2 * part + 1) == Token::Period;
+        let parts = (0..MAX_NAME_PARTS).take_while(is_part).count();
+        if *self.peek(2 * parts) != Token::Mul || parts > 0 && self.name_text().is_err() {
+            return Ok(None);
+        }
+        let qualifier = if parts > 0 { self.dotted()? } else { Vec::new() };
+        self.skip(if parts > 0 { 2 } else { 1 });
+        Ok(Some(qualifier))
+    }
+
+    fn star_options(&mut self, mut star: Star) -> Parsed<Item> {
+        loop {
+            let lists_columns = self.at_call("EXCEPT") && !self.at_query_in_parentheses(1)
+                || self.at("EXCEPT") && self.dialect() == Clickhouse && self.ahead_is(2, "FROM");
+            if lists_columns || self.at("EXCLUDE") {
+                self.skip(1);
+                star.except.extend(self.one_or_list(Self::dotted)?);
+            } else if self.eat("REPLACE") {
+                star.replace.extend(self.one_or_list(|reader| {
+                    let value = reader.expr()?;
+                    reader.eat("AS");
+                    Ok((value, reader.ident()?))
+                })?);
+            } else if self.eat("RENAME") {
+                star.rename.extend(self.one_or_list(Self::renaming)?);
+            } else {
+                return Ok(Item::Star(Box::new(star)));
+            }
+        }
+    }
+
+    pub fn renaming(&mut self) -> Parsed<(Ident, Ident)> {
+        let from = self.column_name()?;
+        self.eat("AS");
+        Ok((from, self.ident()?))
+    }
+
+    /// Hive's `TRANSFORM(…) USING 'script'`, as opposed to the function of that name.
+    fn at_script_call(&mut self) -> bool {
+        if !self.at_call("TRANSFORM") {
+            return false;
+        }
+        let start = self.index();
+        self.skip(1);
+        let found =
+            self.skip_item().is_ok() && self.at_any(&["USING", "ROW FORMAT", "RECORDWRITER"]);
+        self.seek(start);
+        found
+    }
+
+    /// Every output of a script depends on all its inputs.
+    fn script_call(&mut self) -> Parsed<Item> {
+        let inputs =
+            self.capture(|reader| reader.list(Self::subexpression).map(|_| Form::Other))?;
+        self.skip_until(|reader| reader.at("USING"))?;
+        self.expect("USING")?;
+        self.skip_item()?;
+        let outputs = if !self.eat("AS") {
+            vec![self.make_ident("key", false), self.make_ident("value", false)]
+        } else if self.at_token(Token::LParen) {
+            self.column_list()?
+        } else {
+            self.list(|reader| {
+                let name = reader.ident()?;
+                if !reader.word(0).is_empty() && !reader.ends_select_item(0) && !reader.at("ROW") {
+                    reader.data_type()?;
+                }
+                Ok(name)
+            })?
+        };
+        if self.at_any(&["ROW FORMAT", "RECORDREADER"]) {
+            self.skip_until(|reader| {
+                reader.at_any(&["FROM", "WHERE", "INSERT", "CLUSTER", "DISTRIBUTE", "SORT"])
+            })?;
+        }
+        Ok(Item::Value(inputs, outputs))
+    }
+}

@@ -1,0 +1,194 @@
+//! Table names: reading them, qualifying them, and giving each table one id.
+
+use rustc_hash::FxHashMap;
+use sqlparser::tokenizer::Token;
+use veinway_model::SqlDialect::{self, *};
+use veinway_model::{CasePolicy, DiagnosticKind, Path};
+
+use super::reader::{Parsed, Reader};
+use super::tokens::is_templated;
+use super::tree::{Ident, TableId, TableName};
+use crate::dialect::{fold_table, table_case};
+use crate::limits::{MAX_NAME_BYTES, MAX_NAME_PARTS};
+use crate::name::Name;
+
+#[derive(Debug)]
+pub struct TableNames {
+    case: CasePolicy,
+    /// What qualifies a bare name at this point of the script.
+    database: Vec<String>,
+    paths: Vec<Path>,
+    ids: FxHashMap<Vec<String>, TableId>,
+}
+
+impl TableNames {
+    pub fn new(dialect: SqlDialect, database: Option<&Path>) -> Self {
+        let database = database.map(|path| path.parts().to_vec()).unwrap_or_default();
+        Self { case: table_case(dialect), database, paths: Vec::new(), ids: FxHashMap::default() }
+    }
+
+    pub fn paths(&self) -> &[Path] {
+        &self.paths
+    }
+
+    /// Whether the script mentions a table that is spelled exactly so.
+    pub fn has(&self, path: &Path) -> bool {
+        self.case == CasePolicy::Sensitive && self.ids.contains_key(path.parts())
+    }
+
+    /// Replaces the last parts of the default database.
+    pub fn use_schema(&mut self, parts: &[Ident]) {
+        self.database.truncate(self.database.len().saturating_sub(parts.len()));
+        self.database.extend(parts.iter().map(|part| part.name.to_string()));
+    }
+
+    pub fn use_catalog(&mut self, catalog: &Ident, schema: &str) {
+        self.database = vec![catalog.name.to_string(), schema.to_owned()];
+    }
+
+    fn qualify(&mut self, parts: &[Ident]) -> TableId {
+        let (qualifier, name) = parts.split_at(parts.len() - 1);
+        let mut whole = self.database.clone();
+        let missing = whole.len().saturating_sub(qualifier.len());
+        let is_default = qualifier.len() <= whole.len()
+            && qualifier.iter().zip(&whole[missing..]).all(|(part, default)| {
+                !part.quoted && CasePolicy::Insensitive.same(part.name.text(), default)
+            });
+        if !is_default {
+            whole.truncate(missing);
+            whole.extend(qualifier.iter().map(|part| part.name.to_string()));
+        }
+        whole.push(name[0].name.to_string());
+        self.id(whole)
+    }
+
+    fn id(&mut self, parts: Vec<String>) -> TableId {
+        let key = parts.iter().map(|part| self.case.fold(part).into_owned()).collect();
+        *self.ids.entry(key).or_insert_with(|| {
+            self.paths.push(Path::new(parts));
+            self.paths.len() - 1
+        })
+    }
+}
+
+impl Reader<'_, '_> {
+    pub fn table_name(&mut self) -> Parsed<TableName> {
+        let parts = self.table_parts()?;
+        Ok(self.table_named(parts))
+    }
+
+    pub fn table_named(&self, parts: Vec<Ident>) -> TableName {
+        if let Some(part) = parts.iter().find(|part| is_templated(part.name.text())) {
+            let message = format!("the name `{}` holds a variable that has no value", part.name);
+            self.report(DiagnosticKind::Unresolved, part.at, message);
+        }
+        TableName { id: self.grammar.tables.borrow_mut().qualify(&parts), parts }
+    }
+
+    /// The new name of `table`. Where a rename cannot move a table, a bare name keeps its database.
+    pub fn new_table_name(&mut self, table: &TableName) -> Parsed<TableName> {
+        let parts = self.table_parts()?;
+        if parts.len() > 1 || matches!(self.dialect(), Mysql | Hive | Snowflake | Clickhouse) {
+            return Ok(self.table_named(parts));
+        }
+        let mut tables = self.grammar.tables.borrow_mut();
+        let mut whole = tables.paths[table.id].parts().to_vec();
+        whole.pop();
+        whole.push(parts[0].name.to_string());
+        Ok(TableName { id: tables.id(whole), parts })
+    }
+
+    pub fn table_parts(&mut self) -> Parsed<Vec<Ident>> {
+        let is_spelled_out = matches!(self.peek(2), Token::SingleQuotedString(_));
+        if is_spelled_out && (self.at_call("IDENTIFIER") || self.at_call("TABLE")) {
+            self.skip(1);
+            return self.parenthesized(Self::parts_in_string);
+        }
+        let mut parts = Vec::new();
+        loop {
+            if self.at_token(Token::Period) && !parts.is_empty() {
+                parts.push(
+                    self.table_part(
+                        if self.dialect() == Snowflake { "PUBLIC" } else { "dbo" },
+                        false,
+                    ),
+                );
+            } else {
+                self.read_table_part(&mut parts)?;
+            }
+            if parts.len() > MAX_NAME_PARTS {
+                return self.expected(&format!("at most {MAX_NAME_PARTS} parts in a name"));
+            }
+            // In `project-1.dataset`, the number has taken the dot.
+            let took_dot = self.written_since(self.index() - 1).ends_with('.') && self.touches(0);
+            if !self.eat_token(Token::Period) && !took_dot {
+                return Ok(parts);
+            }
+        }
+    }
+
+    fn parts_in_string(&mut self) -> Parsed<Vec<Ident>> {
+        let (text, _) = self.name_text()?;
+        let Ok(path) = text.parse::<Path>() else { return self.expected("a table's name") };
+        let is_quoted = |part: &str| text.contains(&format!("\"{part}\""));
+        let parts =
+            path.parts().iter().map(|part| self.table_part(part, is_quoted(part))).collect();
+        self.skip(1);
+        Ok(parts)
+    }
+
+    fn read_table_part(&mut self, parts: &mut Vec<Ident>) -> Parsed<()> {
+        let (start, at) = (self.index(), self.position());
+        let bigquery = self.dialect() == Bigquery;
+        if self.eat_token(Token::LBracket) {
+            self.skip_until(|reader| reader.at_token(Token::RBracket))?;
+            let part = self.written_since(start + 1).to_owned();
+            self.expect_token(Token::RBracket)?;
+            return self.push_table_part(parts, &part, true);
+        }
+        let is_marked = matches!(self.peek(0), Token::AtSign | Token::Sharp | Token::DoubleSharp);
+        if is_marked || bigquery && !self.word(0).is_empty() {
+            self.skip(1 + usize::from(is_marked));
+            while bigquery
+                && self.touches(0)
+                && !self.written_since(start).ends_with('.')
+                && matches!(
+                    self.peek(0),
+                    Token::Minus | Token::Mul | Token::Word(_) | Token::Number(..)
+                )
+            {
+                self.skip(1);
+            }
+            let first = parts.len();
+            for part in self.written_since(start).trim_end_matches('.').split('.') {
+                self.push_table_part(parts, part, false)?;
+            }
+            parts[first].at = at;
+            return Ok(());
+        }
+        let (text, quoted) = self.name_text()?;
+        if bigquery {
+            text.split('.').try_for_each(|part| self.push_table_part(parts, part, quoted))?;
+        } else {
+            parts.push(self.table_part(text, quoted));
+        }
+        self.skip(1);
+        Ok(())
+    }
+
+    fn push_table_part(&self, parts: &mut Vec<Ident>, text: &str, quoted: bool) -> Parsed<()> {
+        if !(1..=MAX_NAME_BYTES).contains(&text.len()) {
+            return self.expected("a table's name");
+        }
+        parts.push(self.table_part(text, quoted));
+        Ok(())
+    }
+
+    fn table_part(&self, text: &str, quoted: bool) -> Ident {
+        Ident {
+            name: Name::new(&fold_table(self.dialect(), text, quoted)),
+            quoted,
+            at: self.position(),
+        }
+    }
+}

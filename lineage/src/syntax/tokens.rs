@@ -1,0 +1,247 @@
+//! The token stream, after what a client does before the engine sees it: `${variables}` and
+//! `DELIMITER`. Whitespace and comments are left out.
+
+use std::iter::Peekable;
+
+use rustc_hash::FxHashMap;
+use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
+use veinway_model::SqlDialect;
+
+use super::lexicon::Lexicon;
+use super::tree::Text;
+use crate::limits::MAX_NAME_BYTES;
+use crate::{MAX_BYTES, MAX_TOKENS, TooLarge};
+
+/// Stands for text that the tokenizer refused.
+pub const UNREADABLE: Token = Token::Char(char::REPLACEMENT_CHARACTER);
+
+/// Each unclosed quote or comment costs a scan to the end of the script.
+const MAX_RESTARTS: usize = 20;
+
+#[derive(Default)]
+pub struct Scanned {
+    pub tokens: Vec<TokenWithSpan>,
+    /// Where each token is in the script.
+    pub texts: Vec<Text>,
+}
+
+struct Lexeme {
+    token: Token,
+    at: Location,
+    text: Text,
+}
+
+pub fn scan(sql: &str, dialect: SqlDialect) -> Result<Scanned, TooLarge> {
+    let lexemes = lex(sql, dialect)?;
+    let mut client = Client {
+        sql,
+        dialect,
+        scanned: Scanned {
+            tokens: Vec::with_capacity(lexemes.len()),
+            texts: Vec::with_capacity(lexemes.len()),
+        },
+        variables: FxHashMap::default(),
+        substituted_bytes: 0,
+        delimiter: None,
+        statement_start: 0,
+    };
+    let mut lexemes = lexemes.into_iter().peekable();
+    while let Some(lexeme) = lexemes.next() {
+        client.take(lexeme, &mut lexemes)?;
+    }
+    Ok(client.scanned)
+}
+
+/// After text that cannot be tokenized, starts again at the next semicolon.
+fn lex(sql: &str, dialect: SqlDialect) -> Result<Vec<Lexeme>, TooLarge> {
+    let mut cursor = Cursor { sql, byte: 0, at: Location::new(1, 1) };
+    let mut lexemes = Vec::with_capacity(sql.len() / 6);
+    for restart in 0..=MAX_RESTARTS {
+        let origin = cursor.at;
+        let absolute = |at: Location| match at.line {
+            0 | 1 => Location::new(origin.line, origin.column + at.column.saturating_sub(1)),
+            line => Location::new(origin.line + line - 1, at.column),
+        };
+        let mut tokens = Vec::with_capacity((sql.len() - cursor.byte) / 3);
+        let outcome = Tokenizer::new(&Lexicon(dialect), &sql[cursor.byte..])
+            .tokenize_with_location_into_buf(&mut tokens);
+        for TokenWithSpan { token, span } in tokens {
+            let (start, at) = (cursor.advance(absolute(span.start)), cursor.at);
+            let text = Text { start, end: cursor.advance(absolute(span.end)) };
+            if !matches!(token, Token::Whitespace(_) | Token::CopyData { .. }) {
+                lexemes.push(Lexeme { token, at, text });
+            }
+            if lexemes.len() > MAX_TOKENS {
+                return Err(TooLarge::Tokens);
+            }
+        }
+        if outcome.is_ok() {
+            break;
+        }
+        let (start, at) = (cursor.byte as u32, cursor.at);
+        while cursor.step().is_some_and(|ch| ch != ';' || restart == MAX_RESTARTS) {}
+        let text = Text { start, end: cursor.byte as u32 };
+        lexemes.extend([UNREADABLE, Token::SemiColon].map(|token| Lexeme { token, at, text }));
+    }
+    Ok(lexemes)
+}
+
+/// Turns the tokenizer's lines and columns into byte offsets, in one pass.
+struct Cursor<'s> {
+    sql: &'s str,
+    byte: usize,
+    at: Location,
+}
+
+impl Cursor<'_> {
+    fn step(&mut self) -> Option<char> {
+        let ch = self.sql[self.byte..].chars().next()?;
+        self.byte += ch.len_utf8();
+        self.at = match ch {
+            '\n' => Location::new(self.at.line + 1, 1),
+            _ => Location::new(self.at.line, self.at.column + 1),
+        };
+        Some(ch)
+    }
+
+    fn advance(&mut self, to: Location) -> u32 {
+        while self.at < to && self.step().is_some() {}
+        self.byte as u32
+    }
+}
+
+struct Client<'s> {
+    sql: &'s str,
+    dialect: SqlDialect,
+    scanned: Scanned,
+    variables: FxHashMap<&'s str, String>,
+    substituted_bytes: usize,
+    delimiter: Option<&'s str>,
+    /// The index of the current statement's first token.
+    statement_start: usize,
+}
+
+type Lexemes = Peekable<std::vec::IntoIter<Lexeme>>;
+
+impl<'s> Client<'s> {
+    fn take(&mut self, lexeme: Lexeme, rest: &mut Lexemes) -> Result<(), TooLarge> {
+        let Lexeme { token, at, mut text } = lexeme;
+        let (written, onwards) = (text.of(self.sql), &self.sql[text.start as usize..]);
+        let mut skip_to = |end: u32| while rest.next_if(|next| next.text.start < end).is_some() {};
+        let is_first = self.statement_start == self.scanned.tokens.len();
+        if is_first
+            && self.dialect == SqlDialect::Mysql
+            && written.eq_ignore_ascii_case("DELIMITER")
+        {
+            let line = onwards.lines().next().unwrap_or_default();
+            self.delimiter = line.split_whitespace().nth(1).filter(|word| word.len() <= 16);
+            skip_to(text.start + line.len() as u32);
+            return Ok(());
+        }
+        if let Some(delimiter) = self.delimiter.filter(|delimiter| !delimiter.starts_with(';')) {
+            if onwards.starts_with(delimiter) {
+                skip_to(text.start + delimiter.len() as u32);
+                return self.push(Token::SemiColon, at, text);
+            }
+            if let (Token::Word(_), Some(word)) = (&token, written.strip_suffix(delimiter)) {
+                self.push(Token::make_word(word, None), at, text)?;
+                return self.push(Token::SemiColon, at, text);
+            }
+        }
+        let after = &onwards[written.len()..];
+        let opens_variable = after.starts_with('{') && (written.ends_with('$') || written == "{")
+            || matches!(token, Token::Word(_)) && after.starts_with("{{");
+        if opens_variable && let Some(length) = templated_length(onwards) {
+            text.end = text.start + length as u32;
+            skip_to(text.end);
+            return self.push_substituted(at, text);
+        }
+        match &token {
+            Token::Word(word) if word.quote_style.is_some() && word.value.contains("${") => {
+                let value = self.substitute(&word.value)?;
+                self.push(Token::make_word(&value, word.quote_style), at, text)
+            }
+            _ => self.push(token, at, text),
+        }
+    }
+
+    fn push(&mut self, token: Token, at: Location, text: Text) -> Result<(), TooLarge> {
+        if self.scanned.tokens.len() == MAX_TOKENS {
+            return Err(TooLarge::Tokens);
+        }
+        if token == Token::SemiColon {
+            self.remember_variable(text.start)?;
+            self.statement_start = self.scanned.tokens.len() + 1;
+        }
+        self.scanned.tokens.push(TokenWithSpan { token, span: Span::new(at, at) });
+        self.scanned.texts.push(text);
+        Ok(())
+    }
+
+    /// Notes the statement that ends at `end`, if it is `SET name=value`.
+    fn remember_variable(&mut self, end: u32) -> Result<(), TooLarge> {
+        if let Some(first) = self.scanned.texts.get(self.statement_start)
+            && first.of(self.sql).eq_ignore_ascii_case("SET")
+            && let Some(setting) = self.sql.get(first.end as usize..end as usize)
+            && let Some((name, value)) = setting.split_once('=')
+        {
+            let value = self.substitute(value.trim())?;
+            self.variables.insert(without_namespace(name.trim()), value);
+        }
+        Ok(())
+    }
+
+    /// A name with a variable that has no value stays one word, braces and all.
+    fn push_substituted(&mut self, at: Location, text: Text) -> Result<(), TooLarge> {
+        let value = self.substitute(text.of(self.sql))?;
+        if !is_templated(&value)
+            && let Ok(tokens) = Tokenizer::new(&Lexicon(self.dialect), &value).tokenize()
+        {
+            let mut tokens =
+                tokens.into_iter().filter(|token| !matches!(token, Token::Whitespace(_)));
+            return tokens.try_for_each(|token| self.push(token, at, text));
+        }
+        self.push(Token::make_word(&value, Some('`')), at, text)
+    }
+
+    fn substitute(&mut self, mut text: &str) -> Result<String, TooLarge> {
+        let mut result = String::new();
+        while let Some(start) = text.find("${")
+            && let Some(length) = text[start..].find('}')
+        {
+            let (variable, after) = text[start..].split_at(length + 1);
+            let value = self.variables.get(without_namespace(&variable[2..length]));
+            self.substituted_bytes += value.map_or(0, String::len);
+            if self.substituted_bytes > MAX_BYTES {
+                return Err(TooLarge::Bytes);
+            }
+            result.extend([&text[..start], value.map_or(variable, String::as_str)]);
+            text = after;
+        }
+        Ok(result + text)
+    }
+}
+
+/// Whether a word holds a variable that has no value.
+pub fn is_templated(word: &str) -> bool {
+    word.contains("${") || word.contains("{{")
+}
+
+fn without_namespace(name: &str) -> &str {
+    name.strip_prefix("hivevar:").or(name.strip_prefix("hiveconf:")).unwrap_or(name)
+}
+
+/// The length of the leading run of name characters, `${…}` and `{{…}}`, unless a brace stays open.
+fn templated_length(text: &str) -> Option<usize> {
+    let mut depth = 0_usize;
+    for (index, ch) in text.char_indices().take(MAX_NAME_BYTES / 4) {
+        match ch {
+            '{' => depth += 1,
+            '}' if depth > 0 => depth -= 1,
+            '\n' | ';' if depth > 0 => return None,
+            _ if depth > 0 || ch.is_alphanumeric() || matches!(ch, '_' | '$') => {}
+            _ => return (index > 0).then_some(index),
+        }
+    }
+    (depth == 0 && text.len() <= MAX_NAME_BYTES / 4).then_some(text.len())
+}

@@ -1,0 +1,398 @@
+//! What tracing needs of a statement. Chains (joins, set operations, operators) are flat lists, so
+//! a tree is no deeper than the nesting limit.
+
+use std::sync::Arc;
+
+use veinway_model::{Diagnostic, DiagnosticKind, ObservedColumn, TableType};
+
+use crate::DdlChange;
+use crate::name::Name;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Position {
+    pub fn diagnostic(self, kind: DiagnosticKind, message: String) -> Diagnostic {
+        Diagnostic { kind, message, line: Some(self.line), column: Some(self.column) }
+    }
+}
+
+/// A stretch of the script, in bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Text {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Text {
+    pub fn of(self, sql: &str) -> &str {
+        &sql[self.start as usize..self.end as usize]
+    }
+}
+
+/// A name, folded as its dialect folds it.
+#[derive(Clone, Debug)]
+pub struct Ident {
+    pub name: Name,
+    pub quoted: bool,
+    pub at: Position,
+}
+
+/// An index into `Script::tables`.
+pub type TableId = usize;
+
+#[derive(Clone, Debug)]
+pub struct TableName {
+    /// The lasting table that this names, unless a CTE or temporary table hides it.
+    pub id: TableId,
+    /// As written; never empty.
+    pub parts: Vec<Ident>,
+}
+
+impl TableName {
+    pub fn last(&self) -> &Ident {
+        &self.parts[self.parts.len() - 1]
+    }
+}
+
+/// An expression, reduced to what its value is made from.
+#[derive(Debug, Default)]
+pub struct Expr {
+    pub text: Text,
+    pub form: Form,
+    pub leaves: Vec<Leaf>,
+}
+
+/// What an expression is as a whole, which decides the name of a column without an alias.
+#[derive(Clone, Debug, Default)]
+pub enum Form {
+    Column(Name),
+    /// A cast of a column, or a field of one.
+    Derived(Name),
+    Call(Name),
+    Integer(usize),
+    #[default]
+    Other,
+}
+
+#[derive(Debug)]
+pub enum Leaf {
+    /// Qualifiers, a column, then fields. Only a scope can tell which is which.
+    Column(Vec<Ident>),
+    Constant(Text),
+    Variable(Name, Text),
+    /// `*` or `t.*` as an argument.
+    Star(Vec<Ident>),
+    Window(Ident),
+    Query(Box<Query>),
+    Exists(Box<Query>),
+    /// `TABLE t` as an argument.
+    Table(Box<Query>),
+}
+
+#[derive(Debug)]
+pub struct Query {
+    pub ctes: Vec<Cte>,
+    pub recursive: bool,
+    pub first: Term,
+    pub rest: Vec<SetOperation>,
+    /// `ORDER BY` and `LIMIT`, unless a lone `SELECT` has taken them.
+    pub clauses: Vec<(Clause, Expr)>,
+}
+
+impl From<Term> for Query {
+    fn from(first: Term) -> Self {
+        Self { ctes: Vec::new(), recursive: false, first, rest: Vec::new(), clauses: Vec::new() }
+    }
+}
+
+#[derive(Debug)]
+pub enum Cte {
+    Query(Alias, Query),
+    /// ClickHouse's `WITH expression AS name`.
+    Value(Ident, Expr),
+}
+
+#[derive(Debug)]
+pub enum Term {
+    Select(Box<Select>),
+    Values(Vec<Vec<Expr>>),
+    Query(Box<Query>),
+    /// Several for a multi-insert.
+    Writes(Vec<Write>),
+}
+
+#[derive(Debug)]
+pub struct SetOperation {
+    pub at: Position,
+    /// The term only takes rows away, as on the right of `EXCEPT`.
+    pub subtracts: bool,
+    pub by_name: bool,
+    pub term: Term,
+}
+
+#[derive(Debug, Default)]
+pub struct Select {
+    pub items: Vec<Item>,
+    pub into: Option<Destination>,
+    pub from: Vec<Join>,
+    pub windows: Vec<(Ident, Expr)>,
+    pub clauses: Vec<(Clause, Expr)>,
+    pub groups_by_all: bool,
+}
+
+impl Select {
+    /// `SELECT * FROM from`.
+    pub fn everything(from: Vec<Join>) -> Self {
+        Self { items: vec![Item::Star(Box::default())], from, ..Self::default() }
+    }
+}
+
+#[derive(Debug)]
+pub enum Destination {
+    Table { name: TableName, temporary: bool },
+    Variables(Vec<Name>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clause {
+    Where,
+    ConnectBy,
+    GroupBy,
+    DistinctOn,
+    /// Also `QUALIFY` and `LIMIT`: filters that can name an output.
+    Having,
+    OrderBy,
+}
+
+#[derive(Debug)]
+pub enum Item {
+    /// Several aliases name the outputs of a generator.
+    Value(Expr, Vec<Ident>),
+    Star(Box<Star>),
+}
+
+#[derive(Debug, Default)]
+pub struct Star {
+    pub at: Option<Position>,
+    pub qualifier: Vec<Ident>,
+    /// A struct that is spread, as in `f(x).*`.
+    pub of: Option<Expr>,
+    pub except: Vec<Vec<Ident>>,
+    pub replace: Vec<(Expr, Ident)>,
+    pub rename: Vec<(Ident, Ident)>,
+}
+
+#[derive(Debug)]
+pub struct Join {
+    pub kind: JoinKind,
+    pub factor: Factor,
+    pub on: Vec<Expr>,
+    pub using: Vec<Ident>,
+    pub natural: bool,
+}
+
+impl Join {
+    pub fn new(kind: JoinKind, source: Source, alias: Option<Alias>) -> Self {
+        let factor = Factor { source, alias };
+        Self { kind, factor, on: Vec::new(), using: Vec::new(), natural: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JoinKind {
+    /// The first table, or one after a comma.
+    Comma,
+    /// Inner, cross or left: a `USING` column is the left side's.
+    Left,
+    Right,
+    Full,
+    /// Semi or anti: only the left side's columns remain.
+    LeftSemi,
+    RightSemi,
+    /// ClickHouse's `ARRAY JOIN`, whose columns hide those of the same name.
+    Array,
+}
+
+#[derive(Debug)]
+pub struct Factor {
+    pub source: Source,
+    pub alias: Option<Alias>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Alias {
+    pub name: Ident,
+    pub columns: Vec<Ident>,
+}
+
+#[derive(Debug)]
+pub enum Source {
+    Table(TableName),
+    Query {
+        query: Box<Query>,
+        lateral: bool,
+    },
+    /// Shared by the branches of a multi-insert.
+    Joins(Arc<[Join]>),
+    Generator(Generator),
+    Reshaped(Box<Factor>, Box<Reshape>),
+}
+
+/// A function that makes rows.
+#[derive(Debug)]
+pub struct Generator {
+    pub function: Ident,
+    pub text: Text,
+    pub arguments: Vec<Expr>,
+    /// The outputs, when the call itself lists them.
+    pub columns: Vec<Ident>,
+    /// The column that `WITH ORDINALITY` or `WITH OFFSET` adds.
+    pub counter: Option<Name>,
+}
+
+#[derive(Debug)]
+pub enum Reshape {
+    /// `values` is empty when only the data can tell them.
+    Pivot {
+        aggregates: Vec<(Expr, Option<Ident>)>,
+        key: Expr,
+        values: Vec<Name>,
+    },
+    Unpivot {
+        values: Vec<Ident>,
+        label: Ident,
+        groups: Vec<Vec<Expr>>,
+    },
+    /// `MATCH_RECOGNIZE`.
+    Match {
+        clauses: Vec<(Clause, Expr)>,
+        measures: Vec<Item>,
+        variables: Vec<Ident>,
+        all_rows: bool,
+    },
+}
+
+#[derive(Debug)]
+pub struct Write {
+    pub at: Position,
+    pub action: Action,
+    pub returning: Vec<Item>,
+    /// T-SQL's `OUTPUT … INTO`.
+    pub returning_into: Option<InsertTarget>,
+}
+
+#[derive(Debug)]
+pub enum Action {
+    /// There is no target when the rows go to files.
+    Insert {
+        target: Option<InsertTarget>,
+        query: Option<Query>,
+        upsert: Option<Box<Upsert>>,
+    },
+    InsertAll {
+        branches: Vec<InsertBranch>,
+        query: Query,
+    },
+    /// `UPDATE`, `DELETE` and `MERGE`. The first table of `from` is the target, unless `targets` or
+    /// the assigned columns name others.
+    Change {
+        targets: Vec<TableName>,
+        from: Vec<Join>,
+        filters: Vec<Expr>,
+        effects: Vec<Effect>,
+    },
+}
+
+#[derive(Debug)]
+pub struct InsertTarget {
+    pub table: TableName,
+    pub alias: Option<Ident>,
+    pub columns: Vec<Ident>,
+    /// Each with whether its value is fixed.
+    pub partitions: Vec<(Ident, bool)>,
+    pub by_name: bool,
+    pub overwrites: bool,
+}
+
+impl InsertTarget {
+    pub fn new(table: TableName, columns: Vec<Ident>) -> Self {
+        let partitions = Vec::new();
+        Self { table, alias: None, columns, partitions, by_name: false, overwrites: false }
+    }
+}
+
+#[derive(Debug)]
+pub struct Upsert {
+    /// MySQL's name for the new row, which is otherwise `excluded`.
+    pub row: Option<Alias>,
+    pub assignments: Vec<Assignment>,
+    pub filter: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub struct InsertBranch {
+    pub condition: Option<Expr>,
+    pub target: InsertTarget,
+    pub values: Option<Query>,
+}
+
+/// `a = x` or `(a, b) = (x, y)`, with the right side as a query.
+#[derive(Debug)]
+pub struct Assignment {
+    pub columns: Vec<Vec<Ident>>,
+    pub values: Query,
+}
+
+#[derive(Debug)]
+pub enum Effect {
+    Set(Vec<Assignment>),
+    /// A `MERGE`'s insert. Without `values` it takes the source's whole row.
+    Insert {
+        columns: Vec<Ident>,
+        values: Option<Query>,
+    },
+    /// `UPDATE SET *` or `INSERT *`.
+    CopyByName,
+}
+
+#[derive(Debug)]
+pub struct Statement {
+    pub at: Position,
+    pub kind: StatementKind,
+}
+
+#[derive(Debug)]
+pub enum StatementKind {
+    Query(Query),
+    Create(Box<Create>),
+    Alter(TableName, Vec<Alteration>),
+    Assign(Name, Expr),
+}
+
+#[derive(Debug)]
+pub enum Alteration {
+    Rename(TableName),
+    Other(DdlChange),
+}
+
+#[derive(Debug)]
+pub struct Create {
+    pub table: TableName,
+    pub table_type: TableType,
+    pub temporary: bool,
+    pub if_not_exists: bool,
+    pub or_replace: bool,
+    /// In the order written, without the columns that `PARTITIONED BY` adds.
+    pub columns: Vec<ObservedColumn>,
+    /// Without a type, an entry marks a column that is defined elsewhere.
+    pub partitions: Vec<ObservedColumn>,
+    pub comment: Option<String>,
+    pub like: Option<TableName>,
+    pub query: Option<Query>,
+    /// The table that a ClickHouse materialized view fills.
+    pub fills: Option<TableName>,
+}

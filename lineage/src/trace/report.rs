@@ -1,0 +1,323 @@
+//! Builds the [`Analysis`]: edges, derivation trees, problems and diagnostics.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+use veinway_model::{ColumnUse, DiagnosticKind};
+
+use super::Tracer;
+use super::columns::Columns;
+use super::graph::{Node, NodeId};
+use super::tables::Place;
+use crate::limits::{MAX_EXPRESSION_BYTES, excerpt};
+use crate::name::Name;
+use crate::syntax::tree::{Ident, Position, TableId, Text};
+use crate::*;
+
+/// The work that an entry of the result counts as, besides its text.
+const ENTRY_STEPS: usize = 32;
+
+#[derive(Default)]
+pub struct Report {
+    pub analysis: Analysis,
+    pub references: FxHashSet<NodeId>,
+    pub ignores_unknown_stars: bool,
+    sources: BTreeSet<TableId>,
+    targets: BTreeSet<TableId>,
+    table_edges: FxHashSet<(TableId, Place)>,
+    column_edges: FxHashSet<(NodeId, Place, Option<String>, ColumnUse)>,
+    /// Where each node is in `analysis.derivations`.
+    derivations: FxHashMap<NodeId, usize>,
+}
+
+impl Tracer<'_> {
+    pub fn finish(mut self) -> Analysis {
+        let mut references = Vec::new();
+        for (id, node) in self.graph.nodes().iter().enumerate() {
+            match node {
+                Node::Table(table) => self.report.sources.extend([*table]),
+                Node::Column { .. } if self.report.references.contains(&id) => {
+                    references.extend(self.table_column(id))
+                }
+                _ => {}
+            }
+        }
+        let paths = |tables: &BTreeSet<TableId>| {
+            tables.iter().map(|&table| self.path(table).clone()).collect()
+        };
+        let (sources, targets) = (paths(&self.report.sources), paths(&self.report.targets));
+        let Analysis { diagnostics, problems, .. } = &mut self.report.analysis;
+        let mut diagnostics = self
+            .script
+            .diagnostics
+            .iter()
+            .cloned()
+            .chain(diagnostics.drain(..))
+            .unique()
+            .collect_vec();
+        diagnostics.sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
+        let problems = problems.drain(..).unique().collect();
+        Analysis { sources, targets, references, diagnostics, problems, ..self.report.analysis }
+    }
+
+    pub fn expression(&self, text: Text) -> String {
+        excerpt(text.of(&self.script.sql), MAX_EXPRESSION_BYTES)
+    }
+
+    fn table_column(&self, node: NodeId) -> Option<TableColumn> {
+        let Node::Column { table, name } = &self.graph.nodes()[node] else { return None };
+        Some(TableColumn { table: self.path(*table).clone(), column: name.to_string() })
+    }
+
+    fn dataset(&self, place: &Place) -> Option<Dataset> {
+        match place {
+            Place::Table(table) => Some(Dataset::Table(self.path(*table).clone())),
+            Place::Temporary(_) => None,
+            Place::Sink => Some(Dataset::Sink),
+        }
+    }
+
+    pub fn report_write(&mut self, place: &Place, values: &[(Name, NodeId)], rows: NodeId) {
+        let Some(to) = self.dataset(place) else { return };
+        let to_bytes = match place {
+            Place::Table(table) => {
+                self.report.targets.insert(*table);
+                self.path_bytes(*table)
+            }
+            _ => 0,
+        };
+        let roots = values.iter().map(|(name, node)| (Some(name), *node)).chain([(None, rows)]);
+        for (column, root) in roots {
+            for source in self.graph.sources(root) {
+                let (Node::Column { table, .. } | Node::Table(table)) =
+                    self.graph.nodes()[source.node]
+                else {
+                    continue;
+                };
+                let from = self.table_column(source.node);
+                // A statement's condition on its own target does not make the table its own source.
+                let is_read = from.is_none() || column.is_some() || *place != Place::Table(table);
+                if is_read && self.report.table_edges.insert((table, place.clone())) {
+                    self.report.sources.insert(table);
+                    self.report.analysis.table_edges.push((self.path(table).clone(), to.clone()));
+                }
+                let to_column = column.map(Name::to_string);
+                let mut bytes = to_bytes + self.path_bytes(table);
+                if let Some(from) = from
+                    && self.report.column_edges.insert((
+                        source.node,
+                        place.clone(),
+                        to_column.clone(),
+                        source.usage,
+                    ))
+                {
+                    let expression = source
+                        .expression
+                        .filter(|_| column.is_some())
+                        .map(|text| self.expression(text));
+                    bytes += from.column.len()
+                        + [&to_column, &expression]
+                            .into_iter()
+                            .flatten()
+                            .map(String::len)
+                            .sum::<usize>();
+                    self.report.references.insert(source.node);
+                    let (from_table, from_column, usage) = (from.table, from.column, source.usage);
+                    let edge = ColumnEdge {
+                        from_table,
+                        from_column,
+                        to: to.clone(),
+                        to_column,
+                        usage,
+                        expression,
+                    };
+                    self.report.analysis.column_edges.push(edge);
+                }
+                if !self.graph.spend(ENTRY_STEPS + bytes / 4) {
+                    return;
+                }
+            }
+        }
+    }
+
+    fn path_bytes(&self, table: TableId) -> usize {
+        self.path(table).parts().iter().map(String::len).sum()
+    }
+
+    pub fn report_output(&mut self, name: &Name, root: NodeId) {
+        let mut open = FxHashSet::default();
+        let mut stack = vec![(root, false)];
+        while let Some((node, has_inputs)) = stack.pop() {
+            if has_inputs {
+                let index = self.derivation(node);
+                self.report.derivations.insert(node, index);
+            } else if !self.report.derivations.contains_key(&node) && open.insert(node) {
+                stack.push((node, true));
+                stack.extend(
+                    self.graph.nodes()[node].inputs().iter().rev().map(|&input| (input, false)),
+                );
+            }
+        }
+        if self.graph.spend(ENTRY_STEPS + name.text().len() / 4) {
+            let output =
+                Output { name: name.to_string(), derivation: self.report.derivations[&root] };
+            self.report.analysis.outputs.push(output);
+        }
+    }
+
+    /// Adds a node whose inputs are in place, except those that close a recursive CTE's cycle: for
+    /// these, their source columns stand in.
+    fn derivation(&mut self, node: NodeId) -> usize {
+        let mut inputs = Vec::new();
+        for input in self.graph.nodes()[node].inputs().to_vec() {
+            if let Some(&index) = self.report.derivations.get(&input) {
+                inputs.push(index);
+                continue;
+            }
+            for source in self.graph.sources(input) {
+                let index = self
+                    .report
+                    .derivations
+                    .get(&source.node)
+                    .copied()
+                    .unwrap_or_else(|| self.derivation(source.node));
+                self.report.derivations.insert(source.node, index);
+                inputs.push(index);
+            }
+        }
+        let inputs = inputs.into_iter().unique().collect_vec();
+        let derivation = match &self.graph.nodes()[node] {
+            _ if let Some(column) = self.table_column(node) => Derivation::Column(column),
+            Node::Constant(text) => Derivation::Constant(self.expression(*text)),
+            Node::Unknown(name) => Derivation::Unknown(name.to_string()),
+            Node::Step { name, text, .. } => Derivation::Step {
+                name: name.as_ref().map(Name::to_string),
+                expression: self.expression(*text),
+                inputs,
+            },
+            Node::Merge { .. } if inputs.len() == 1 => return inputs[0],
+            Node::Merge { label, .. } => {
+                Derivation::Step { name: None, expression: (*label).to_owned(), inputs }
+            }
+            _ => Derivation::Step { name: None, expression: String::new(), inputs },
+        };
+        self.report.references.insert(node);
+        self.report.analysis.derivations.push(derivation);
+        self.report.analysis.derivations.len() - 1
+    }
+
+    pub fn diagnose(&mut self, kind: DiagnosticKind, at: Position, message: String) {
+        if self.graph.spend(ENTRY_STEPS + message.len() / 4) {
+            self.report.analysis.diagnostics.push(at.diagnostic(kind, message));
+        }
+    }
+
+    fn report_problem(&mut self, kind: ProblemKind, at: Position, message: String) {
+        let is_ambiguity = matches!(kind, ProblemKind::AmbiguousColumn { .. });
+        self.diagnose(
+            if is_ambiguity { DiagnosticKind::Ambiguous } else { DiagnosticKind::Unresolved },
+            at,
+            message,
+        );
+        if !self.graph.is_exhausted() {
+            self.report.analysis.problems.push(Problem { kind, line: at.line });
+        }
+    }
+
+    /// The lasting tables that `nodes` lead to.
+    pub fn tables_behind(&mut self, nodes: &[NodeId]) -> Vec<TableId> {
+        let root = self.graph.merge("", nodes.to_vec());
+        let sources = self.graph.sources(root);
+        let tables = sources.iter().filter_map(|source| match self.graph.nodes()[source.node] {
+            Node::Column { table, .. } | Node::Table(table) => Some(table),
+            _ => None,
+        });
+        let tables = tables.unique().collect_vec();
+        self.graph
+            .spend(tables.iter().map(|&table| ENTRY_STEPS + self.path_bytes(table) / 4).sum());
+        tables
+    }
+
+    /// The first few of `tables`, for a message.
+    pub fn list_tables(&self, tables: impl IntoIterator<Item = TableId>) -> String {
+        let mut names = tables.into_iter().unique().map(|table| format!("`{}`", self.path(table)));
+        let listed = names.by_ref().take(5).join(", ");
+        match names.next() {
+            Some(_) => format!("{listed} and others"),
+            None if listed.is_empty() => "what the query reads".to_owned(),
+            None => listed,
+        }
+    }
+
+    pub fn report_missing(&mut self, name: &Ident, behind: &[NodeId]) {
+        let tables = self.tables_behind(behind);
+        let message = format!(
+            "there is no column `{}` in {}",
+            name.name,
+            self.list_tables(tables.iter().copied())
+        );
+        let tables = tables.into_iter().map(|table| self.path(table).clone()).collect();
+        self.report_problem(
+            ProblemKind::MissingColumn { tables, column: name.name.to_string() },
+            name.at,
+            message,
+        );
+    }
+
+    pub fn report_ambiguous(&mut self, name: &Ident, candidates: &[NodeId]) {
+        self.report.references.extend(candidates);
+        let tables = self.tables_behind(candidates);
+        let message = format!(
+            "`{}` names {} columns, from {}",
+            name.name,
+            candidates.len(),
+            self.list_tables(tables.iter().copied())
+        );
+        let tables = tables.into_iter().map(|table| self.path(table).clone()).collect();
+        self.report_problem(
+            ProblemKind::AmbiguousColumn { tables, column: name.name.to_string() },
+            name.at,
+            message,
+        );
+    }
+
+    pub fn check_count(
+        &mut self,
+        place: Option<&Place>,
+        expected: usize,
+        found: usize,
+        at: Position,
+    ) {
+        if expected != found {
+            let target = place.and_then(|place| self.dataset(place));
+            let message = format!("the query gives {found} columns where {expected} are needed");
+            self.report_problem(ProblemKind::ColumnCount { target, expected, found }, at, message);
+        }
+    }
+
+    pub fn report_unknown_table(&mut self, name: &Ident) {
+        self.diagnose(
+            DiagnosticKind::Unresolved,
+            name.at,
+            format!("the query has no table or alias `{}`", name.name),
+        );
+    }
+
+    pub fn report_unknown_star(&mut self, segments: &[Rc<Columns>], at: Position) {
+        let rests = segments.iter().flat_map(|columns| columns.rests()).collect_vec();
+        if rests.is_empty() || self.report.ignores_unknown_stars {
+            return;
+        }
+        self.graph.spend(rests.len());
+        let message = if rests.iter().all(|rest| rest.tables.is_empty()) {
+            "`*` covers fields or generated columns whose names are unknown".to_owned()
+        } else {
+            let tables =
+                self.list_tables(rests.iter().flat_map(|rest| rest.tables.iter().copied()));
+            format!("`*` covers {tables}, whose columns are unknown")
+        };
+        self.diagnose(DiagnosticKind::Unresolved, at, message);
+    }
+}

@@ -1,0 +1,307 @@
+//! Names to nodes. Known columns come first, then aliases, then tables whose columns are unknown.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+use veinway_model::{CasePolicy, DiagnosticKind, SqlDialect};
+
+use super::Tracer;
+use super::columns::{Column, Columns, Rest, SCANNED_FIELDS};
+use super::graph::{Node, NodeId};
+use super::scope::{Aliases, Binding, Scope};
+use super::tables::Place;
+use crate::dialect::{column_case, has_row_values, has_struct_fields};
+use crate::syntax::tree::Ident;
+
+/// Names that an engine supplies, unless a known column has taken them.
+#[rustfmt::skip]
+fn pseudo_columns(dialect: SqlDialect) -> &'static [&'static str] {
+    use SqlDialect::*;
+    match dialect {
+        Oracle => &["ROWNUM", "ROWID", "LEVEL", "USER", "UID", "CONNECT_BY_ISLEAF", "CONNECT_BY_ISCYCLE", "ORA_ROWSCN"],
+        Postgres | Redshift => &["USER", "CTID", "XMIN", "XMAX", "TABLEOID"],
+        Hive | Spark | Databricks => &["INPUT__FILE__NAME", "BLOCK__OFFSET__INSIDE__FILE", "_METADATA"],
+        Bigquery => &["_PARTITIONTIME", "_PARTITIONDATE", "_TABLE_SUFFIX", "_FILE_NAME"],
+        Sqlite | Duckdb => &["ROWID", "_ROWID_"],
+        Generic => &["ROWNUM"],
+        _ => &[],
+    }
+}
+
+impl<'a> Tracer<'a> {
+    /// The value of `a.b.c`, and whether the name goes on into a struct.
+    pub fn resolve(&mut self, parts: &[Ident], scope: &Scope) -> (NodeId, bool) {
+        let (node, used) = match parts {
+            _ if self.graph.is_exhausted() => (self.unknown(&parts[0]), 0),
+            [name] => (self.bare(name, scope), 1),
+            _ => self.qualified(parts, scope),
+        };
+        self.report.references.insert(node);
+        (node, used < parts.len())
+    }
+
+    pub fn unknown(&mut self, name: &Ident) -> NodeId {
+        self.graph.add(Node::Unknown(name.name.clone()))
+    }
+
+    fn bare(&mut self, name: &Ident, scope: &Scope) -> NodeId {
+        if let Some(expr) = self.named_expressions.remove(&name.name) {
+            let node = self.step(Some(name.name.clone()), expr, scope);
+            self.named_expressions.insert(name.name.clone(), expr);
+            return node;
+        }
+        for level in scope.outwards() {
+            if let Some(node) = self.bare_in(name, level) {
+                return node;
+            }
+        }
+        if let Some(node) = self.supplied(name) {
+            return node;
+        }
+        let bindings = scope.outwards().flat_map(|level| &level.frame.bindings).collect_vec();
+        self.missing(name, &bindings)
+    }
+
+    fn bare_in(&mut self, name: &Ident, scope: &Scope) -> Option<NodeId> {
+        let frame = scope.frame;
+        let alias =
+            frame.aliases.get(&name.name).copied().filter(|_| scope.aliases != Aliases::Hidden);
+        if alias.is_some() && scope.aliases == Aliases::First {
+            return alias;
+        }
+        if let Some(node) = self.known(name, &frame.visible) {
+            return Some(node);
+        }
+        let rests = self.rests(name, &frame.visible);
+        if let Some(alias) = alias
+            && self.prefers_alias(name, &rests, scope.aliases)
+        {
+            return Some(alias);
+        }
+        if let Some(binding) = frame.bindings.iter().find(|binding| self.is_row(binding, name)) {
+            return Some(self.whole_row(std::slice::from_ref(&binding.columns), name.at));
+        }
+        let fallbacks = frame.visible.iter().filter_map(|columns| columns.fallback).collect_vec();
+        if rests.is_empty() && fallbacks.is_empty() {
+            return None;
+        }
+        if let Some(node) = self.supplied(name) {
+            return Some(node);
+        }
+        let is_known_outside = scope.outwards().skip(1).any(|outer| {
+            self.graph.spend(outer.frame.visible.len() * SCANNED_FIELDS / 8);
+            outer.frame.visible.iter().any(|columns| columns.find(&name.name).next().is_some())
+        });
+        if rests.iter().all(|rest| rest.tables.is_empty()) && is_known_outside {
+            return None;
+        }
+        if is_known_outside && !rests.iter().any(|rest| self.is_shown_to_have(rest, name)) {
+            let message = format!(
+                "`{}` is taken from the subquery's table, whose columns are unknown; the outer query has one too",
+                name.name
+            );
+            self.diagnose(DiagnosticKind::Ambiguous, name.at, message);
+        }
+        self.among_rests(name, rests).or_else(|| Some(self.graph.merge("UNNEST", fallbacks)))
+    }
+
+    /// Decides between an alias and a column that an unknown table may have.
+    fn prefers_alias(&mut self, name: &Ident, rests: &[&Rest], rank: Aliases) -> bool {
+        if rests.iter().any(|rest| self.is_shown_to_have(rest, name)) {
+            return false;
+        }
+        if rank == Aliases::Second || rests.iter().all(|rest| rest.tables.is_empty()) {
+            return true;
+        }
+        let is_alias = self.dialect != SqlDialect::Generic;
+        let taken = if is_alias { "the alias" } else { "the column" };
+        let message = format!(
+            "`{}` is an alias, and may be a column of a table whose columns are unknown; {taken} is taken",
+            name.name
+        );
+        self.diagnose(DiagnosticKind::Ambiguous, name.at, message);
+        is_alias
+    }
+
+    fn is_row(&self, binding: &Binding, name: &Ident) -> bool {
+        let is_no_column = binding.alias.is_some() || binding.columns.is_closed();
+        binding.is_called(name)
+            && (binding.is_generator || has_row_values(self.dialect) && is_no_column)
+    }
+
+    /// A variable or a pseudo-column.
+    fn supplied(&mut self, name: &Ident) -> Option<NodeId> {
+        let has_bare_variables = matches!(
+            self.dialect,
+            SqlDialect::Bigquery | SqlDialect::Spark | SqlDialect::Databricks
+        );
+        if has_bare_variables && let Some(&(value, rows)) = self.variables.get(&name.name) {
+            self.rows.push(rows);
+            return Some(value);
+        }
+        let is_pseudo =
+            !name.quoted && pseudo_columns(self.dialect).iter().any(|word| name.name.is(word));
+        is_pseudo.then(|| self.graph.open_merge("pseudo-column"))
+    }
+
+    /// The known column called `name`. Several are a problem.
+    pub fn known(&mut self, name: &Ident, segments: &[Rc<Columns>]) -> Option<NodeId> {
+        let mut found = segments.iter().flat_map(|columns| columns.find(&name.name));
+        self.graph.spend(segments.len() * SCANNED_FIELDS / 8);
+        let first = found.next()?;
+        let is_exact = |column: &&Column| {
+            column.name.as_ref().is_some_and(|own| own.text() == name.name.text())
+        };
+        let Some(second) = found.next() else {
+            if name.quoted && self.dialect == SqlDialect::Postgres && !is_exact(&first) {
+                self.report_missing(name, &[first.node]);
+            }
+            return Some(first.node);
+        };
+        let mut candidates = [first, second].into_iter().chain(found).collect_vec();
+        self.graph.spend(candidates.len());
+        if column_case(self.dialect) == CasePolicy::Sensitive && candidates.iter().any(is_exact) {
+            candidates.retain(is_exact);
+        }
+        let nodes = candidates.iter().map(|column| column.node).collect_vec();
+        if nodes.len() > 1 {
+            self.report_ambiguous(name, &nodes);
+        }
+        Some(if nodes.iter().all_equal() { nodes[0] } else { self.unknown(name) })
+    }
+
+    fn rests<'c>(&mut self, name: &Ident, segments: &'c [Rc<Columns>]) -> Vec<&'c Rest> {
+        let rests =
+            segments.iter().flat_map(|columns| columns.rests()).map(Rc::as_ref).collect_vec();
+        if !self.graph.spend(rests.iter().map(|rest| 4 * rest.weight()).sum()) || rests.is_empty() {
+            return Vec::new();
+        }
+        rests
+            .into_iter()
+            .filter(|rest| !rest.except.contains(&name.name))
+            .unique_by(|rest| (&rest.tables, &rest.values))
+            .collect()
+    }
+
+    fn is_shown_to_have(&self, rest: &Rest, name: &Ident) -> bool {
+        rest.tables.iter().any(|&table| self.graph.has_column(table, &name.name))
+    }
+
+    /// With two unknown tables, a name belongs to one only if the script has shown that it has it.
+    fn among_rests(&mut self, name: &Ident, mut rests: Vec<&Rest>) -> Option<NodeId> {
+        if rests.iter().any(|rest| !rest.tables.is_empty()) {
+            rests.retain(|rest| !rest.tables.is_empty());
+        }
+        if rests.len() > 1 && rests.iter().any(|rest| self.is_shown_to_have(rest, name)) {
+            rests.retain(|rest| self.is_shown_to_have(rest, name));
+        }
+        if let [rest] = rests[..] {
+            return Some(self.of_rest(rest, &name.name));
+        }
+        rests.first()?;
+        let tables = self.list_tables(rests.iter().flat_map(|rest| rest.tables.iter().copied()));
+        let message =
+            format!("`{}` could be in any of {tables}, whose columns are unknown", name.name);
+        self.diagnose(DiagnosticKind::Ambiguous, name.at, message);
+        Some(self.unknown(name))
+    }
+
+    pub fn of_rest(&mut self, rest: &Rest, name: &crate::name::Name) -> NodeId {
+        let mut inputs =
+            rest.tables.iter().map(|&table| self.graph.column(table, name)).collect_vec();
+        self.report.references.extend(&inputs);
+        inputs.extend(&rest.values);
+        self.graph.merge("UNION", inputs)
+    }
+
+    /// The column called `name` in these columns alone.
+    pub fn within(&mut self, name: &Ident, segments: &[Rc<Columns>]) -> Option<NodeId> {
+        self.known(name, segments).or_else(|| self.supplied_on_row(name)).or_else(|| {
+            let rests = self.rests(name, segments);
+            self.among_rests(name, rests)
+                .or_else(|| segments.iter().find_map(|columns| columns.fallback))
+        })
+    }
+
+    fn supplied_on_row(&mut self, name: &Ident) -> Option<NodeId> {
+        let can_be_column = name.name.is("USER") || name.name.is("LEVEL") || name.name.is("UID");
+        if can_be_column || self.variables.contains_key(&name.name) {
+            None
+        } else {
+            self.supplied(name)
+        }
+    }
+
+    /// Gives the node, and how many parts it took to name the column.
+    fn qualified(&mut self, parts: &[Ident], scope: &Scope) -> (NodeId, usize) {
+        let mut lacking = None;
+        for level in scope.outwards() {
+            for split in (1..parts.len().min(5)).rev() {
+                let bindings = self.bindings(&parts[..split], &level.frame.bindings);
+                let segments = bindings.iter().map(|binding| binding.columns.clone()).collect_vec();
+                if bindings.is_empty() {
+                    continue;
+                } else if let Some(node) = self.within(&parts[split], &segments) {
+                    return (node, split + 1);
+                }
+                lacking = lacking.or(Some((split, bindings)));
+            }
+            let alias = level
+                .frame
+                .aliases
+                .get(&parts[0].name)
+                .filter(|_| level.aliases != Aliases::Hidden);
+            if has_struct_fields(self.dialect)
+                && let Some(node) = self.known(&parts[0], &level.frame.visible).or(alias.copied())
+            {
+                return (node, 1);
+            }
+        }
+        if let Some((split, bindings)) = lacking {
+            return (self.missing(&parts[split], &bindings), split + 1);
+        }
+        // Some engines let a table's own name stand though it has an alias.
+        let (qualifier, column) = (&parts[parts.len() - 2], &parts[parts.len() - 1]);
+        let all = scope.outwards().flat_map(|level| &level.frame.bindings);
+        if let Ok(binding) =
+            all.filter(|binding| binding.own_name.as_ref() == Some(&qualifier.name)).exactly_one()
+            && let Some(node) = self.within(column, std::slice::from_ref(&binding.columns))
+        {
+            return (node, parts.len());
+        }
+        if has_struct_fields(self.dialect) {
+            return (self.bare(&parts[0], scope), 1);
+        }
+        self.report_unknown_table(qualifier);
+        (self.unknown(column), parts.len())
+    }
+
+    /// The bindings that `qualifier` names: an alias, or the last parts of a table's name.
+    pub fn bindings<'b>(
+        &mut self,
+        qualifier: &[Ident],
+        bindings: &'b [Binding],
+    ) -> Vec<&'b Binding> {
+        self.graph.spend(bindings.len());
+        let (name, database) = qualifier.split_last().expect("a qualifier has a part");
+        let in_database = |binding: &&Binding| match &binding.place {
+            Some(Place::Table(table)) if binding.alias.is_none() => {
+                let own = self.path(*table).parts().iter().rev().skip(1);
+                own.zip(database.iter().rev())
+                    .all(|(own, part)| CasePolicy::Insensitive.same(own, part.name.text()))
+            }
+            _ => database.is_empty() || binding.alias.is_none(),
+        };
+        bindings.iter().filter(|binding| binding.is_called(name)).filter(in_database).collect()
+    }
+
+    pub fn missing(&mut self, name: &Ident, bindings: &[&Binding]) -> NodeId {
+        let mut behind = Vec::new();
+        for binding in bindings {
+            behind.push(binding.rows);
+            behind.extend(binding.columns.nodes().take(1));
+        }
+        self.report_missing(name, &behind);
+        self.unknown(name)
+    }
+}

@@ -1,0 +1,320 @@
+//! One `SELECT`, and the expressions in it.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+use veinway_model::{ColumnUse, SqlDialect};
+
+use super::Tracer;
+use super::columns::{Column, Columns, Field, Relation};
+use super::graph::{Node, NodeId};
+use super::scope::{Aliases, Frame, Scope};
+use crate::dialect::{has_aliases_in_where, has_lateral_aliases};
+use crate::limits::with_stack;
+use crate::name::Name;
+use crate::syntax::tree::*;
+
+impl<'a> Tracer<'a> {
+    pub fn select(&mut self, select: &'a Select, outer: Option<&Scope>) -> Relation {
+        let start = self.rows.len();
+        let mut frame = self.from(&select.from, outer);
+        for (name, _) in &select.windows {
+            frame.windows.insert(name.name.clone(), self.graph.open_merge("WINDOW"));
+        }
+        let columns = self.items(&select.items, &mut frame, outer);
+        let scope = Scope::of(&frame, outer);
+        for (name, definition) in &select.windows {
+            let keys = self.inputs(definition, &Scope { aliases: Aliases::Second, ..scope });
+            self.graph.connect(frame.windows[&name.name], keys);
+        }
+        self.clauses(&select.clauses, &columns, &scope);
+        if select.groups_by_all {
+            let is_key = |node: &NodeId| {
+                !matches!(self.graph.nodes()[*node], Node::Step { computes: true, .. })
+            };
+            let keys = columns.nodes().filter(is_key).collect();
+            self.decide_rows(ColumnUse::Group, keys);
+        }
+        let rows = self.take_rows(start);
+        if let Some(Destination::Variables(names)) = &select.into {
+            names
+                .iter()
+                .zip(columns.leading())
+                .for_each(|(name, column)| self.assign(name, column.node, rows));
+        }
+        self.last_frame = frame;
+        Relation { columns, rows }
+    }
+
+    pub fn clauses(&mut self, clauses: &'a [(Clause, Expr)], outputs: &Rc<Columns>, scope: &Scope) {
+        for (clause, expr) in clauses {
+            let (usage, aliases) = match clause {
+                Clause::Where if has_aliases_in_where(self.dialect) => {
+                    (ColumnUse::Filter, Aliases::Lateral)
+                }
+                Clause::Where => (ColumnUse::Filter, Aliases::Hidden),
+                Clause::ConnectBy => (ColumnUse::Join, Aliases::Hidden),
+                Clause::GroupBy | Clause::DistinctOn => (ColumnUse::Group, Aliases::Second),
+                Clause::Having => (ColumnUse::Filter, Aliases::Second),
+                Clause::OrderBy => (ColumnUse::Sort, Aliases::Second),
+            };
+            let aliases =
+                if self.dialect == SqlDialect::Clickhouse { Aliases::First } else { aliases };
+            let output = match (&expr.form, &expr.leaves[..]) {
+                (Form::Integer(ordinal), _)
+                    if matches!(usage, ColumnUse::Group | ColumnUse::Sort) =>
+                {
+                    let is_placed = outputs.is_closed() || outputs.leading().count() >= *ordinal;
+                    outputs
+                        .fields()
+                        .get(ordinal.wrapping_sub(1))
+                        .and_then(Field::column)
+                        .filter(|_| is_placed)
+                }
+                (Form::Column(name), [Leaf::Column(parts)])
+                    if parts.len() == 1
+                        && matches!(clause, Clause::OrderBy | Clause::DistinctOn) =>
+                {
+                    outputs.find(name).next()
+                }
+                _ => None,
+            };
+            let inputs = match output {
+                Some(column) => vec![column.node],
+                None => self.inputs_or_outputs(expr, outputs, &Scope { aliases, ..*scope }),
+            };
+            self.decide_rows(usage, inputs);
+        }
+    }
+
+    /// After the select list, a bare name that several tables have means the one that was selected.
+    fn inputs_or_outputs(
+        &mut self,
+        expr: &'a Expr,
+        outputs: &Rc<Columns>,
+        scope: &Scope,
+    ) -> Vec<NodeId> {
+        let mut inputs = Vec::new();
+        for leaf in &expr.leaves {
+            if let Leaf::Column(parts) = leaf
+                && let [name] = &parts[..]
+                && scope.aliases == Aliases::Second
+                && let Some(output) = outputs.find(&name.name).next()
+                && self.graph.spend(scope.frame.visible.len())
+                && scope
+                    .frame
+                    .visible
+                    .iter()
+                    .flat_map(|columns| columns.find(&name.name))
+                    .nth(1)
+                    .is_some()
+            {
+                inputs.push(output.node);
+            } else {
+                self.leaf(leaf, scope, &mut inputs);
+            }
+        }
+        inputs
+    }
+
+    pub fn decide_rows(&mut self, usage: ColumnUse, inputs: Vec<NodeId>) {
+        let node = self.graph.add(Node::Use { usage, inputs });
+        self.rows.push(node);
+    }
+
+    pub fn condition(&mut self, usage: ColumnUse, expr: &'a Expr, scope: &Scope) {
+        let inputs = self.inputs(expr, scope);
+        self.decide_rows(usage, inputs);
+    }
+
+    /// Traces a select list, and adds its aliases to `frame`.
+    pub fn items(
+        &mut self,
+        items: &'a [Item],
+        frame: &mut Frame,
+        outer: Option<&Scope>,
+    ) -> Rc<Columns> {
+        let aliases = match self.dialect {
+            SqlDialect::Clickhouse => Aliases::First,
+            dialect if has_lateral_aliases(dialect) => Aliases::Lateral,
+            _ => Aliases::Hidden,
+        };
+        if aliases == Aliases::First {
+            // An alias can be used before the item that defines it.
+            for item in items {
+                if let Item::Value(_, names) = item
+                    && let [name] = &names[..]
+                {
+                    frame.aliases.insert(name.name.clone(), self.graph.open_merge("alias"));
+                }
+            }
+        }
+        let (mut fields, mut fallback) = (Vec::with_capacity(items.len()), None);
+        for item in items {
+            match item {
+                Item::Star(star) => self.star(star, &Scope::of(frame, outer), &mut fields),
+                Item::Value(expr, names) if names.is_empty() => {
+                    let name = self.implicit_name(&expr.form);
+                    let node = self.step(name.clone(), expr, &Scope { frame, aliases, outer });
+                    if !self.spread_generator(&expr.form, node, &mut fields, &mut fallback) {
+                        fields.push(Field::Column(Column { name, node }));
+                    }
+                }
+                Item::Value(expr, names) => {
+                    let early =
+                        frame.aliases.remove(&names[0].name).filter(|_| aliases == Aliases::First);
+                    let own_name = (names.len() == 1).then(|| names[0].name.clone());
+                    let node = self.step(own_name, expr, &Scope { frame, aliases, outer });
+                    early.into_iter().for_each(|early| self.graph.connect(early, [node]));
+                    for Ident { name, .. } in names {
+                        frame.aliases.insert(name.clone(), node);
+                        fields.push(Field::named(name.clone(), node));
+                    }
+                }
+            }
+        }
+        Columns::with_fallback(fields, fallback)
+    }
+
+    fn implicit_name(&self, form: &Form) -> Option<Name> {
+        match form {
+            Form::Column(name) | Form::Derived(name) => Some(name.clone()),
+            Form::Call(name)
+                if matches!(self.dialect, SqlDialect::Postgres | SqlDialect::Redshift) =>
+            {
+                Some(name.clone())
+            }
+            _ => None,
+        }
+    }
+
+    /// The node for the value of `expr`.
+    pub fn step(&mut self, name: Option<Name>, expr: &'a Expr, scope: &Scope) -> NodeId {
+        let (inputs, computes) = match (&expr.form, &expr.leaves[..]) {
+            (Form::Column(_), [Leaf::Column(parts)]) => {
+                let (node, takes_field) = with_stack(|| self.resolve(parts, scope));
+                (vec![node], takes_field)
+            }
+            _ => (with_stack(|| self.inputs(expr, scope)), true),
+        };
+        self.graph.add(Node::Step { name, text: expr.text, computes, inputs })
+    }
+
+    pub fn inputs(&mut self, expr: &'a Expr, scope: &Scope) -> Vec<NodeId> {
+        let mut inputs = Vec::with_capacity(expr.leaves.len());
+        expr.leaves.iter().for_each(|leaf| self.leaf(leaf, scope, &mut inputs));
+        inputs
+    }
+
+    fn leaf(&mut self, leaf: &'a Leaf, scope: &Scope, inputs: &mut Vec<NodeId>) {
+        match leaf {
+            _ if self.graph.is_exhausted() => {}
+            Leaf::Column(parts) => inputs.push(self.resolve(parts, scope).0),
+            Leaf::Variable(name, _) if let Some(&(value, rows)) = self.variables.get(name) => {
+                self.rows.push(rows);
+                inputs.push(value);
+            }
+            Leaf::Constant(text) | Leaf::Variable(_, text) => {
+                inputs.push(self.graph.add(Node::Constant(*text)))
+            }
+            Leaf::Star(qualifier) => {
+                let segments = self.starred(qualifier, scope);
+                inputs.push(
+                    self.whole_row(&segments, qualifier.first().map_or(self.at, |first| first.at)),
+                );
+            }
+            Leaf::Window(name) => inputs.extend(scope.frame.windows.get(&name.name)),
+            Leaf::Query(query) | Leaf::Table(query) => {
+                let relation = self.query(query, Some(scope));
+                self.rows.push(relation.rows);
+                self.graph.spend(relation.columns.fields().len());
+                inputs.extend(relation.columns.nodes());
+            }
+            Leaf::Exists(query) => {
+                // The columns of an `EXISTS` do not matter, so unknown ones leave nothing untold.
+                let was_quiet = std::mem::replace(&mut self.report.ignores_unknown_stars, true);
+                let relation = self.query(query, Some(scope));
+                self.report.ignores_unknown_stars = was_quiet;
+                self.rows.push(relation.rows);
+            }
+        }
+    }
+
+    /// The columns that `*` or `qualifier.*` covers. A struct's fields all come from its column.
+    fn starred(&mut self, qualifier: &[Ident], scope: &Scope) -> Vec<Rc<Columns>> {
+        if qualifier.is_empty() {
+            return scope.frame.visible.clone();
+        }
+        for level in scope.outwards() {
+            if let Some(binding) = self.bindings(qualifier, &level.frame.bindings).first() {
+                return match binding.columns.fallback {
+                    Some(value) if binding.is_generator => {
+                        vec![Columns::new(vec![Field::rest_of_value(value)])]
+                    }
+                    _ => vec![binding.columns.clone()],
+                };
+            }
+        }
+        vec![Columns::new(vec![Field::rest_of_value(self.resolve(qualifier, scope).0)])]
+    }
+
+    pub fn whole_row(&mut self, segments: &[Rc<Columns>], at: Position) -> NodeId {
+        self.report_unknown_star(segments, at);
+        let inputs = segments.iter().flat_map(|columns| columns.nodes()).collect();
+        self.graph.merge("*", inputs)
+    }
+
+    fn star(&mut self, star: &'a Star, scope: &Scope, fields: &mut Vec<Field>) {
+        let segments = match &star.of {
+            Some(value) => {
+                vec![Columns::new(vec![Field::rest_of_value(self.step(None, value, scope))])]
+            }
+            None => self.starred(&star.qualifier, scope),
+        };
+        self.report_unknown_star(&segments, star.at.unwrap_or(self.at));
+        let all = segments.iter().flat_map(|columns| columns.fields());
+        let edits = star.except.len() + star.replace.len() + star.rename.len();
+        if !self.graph.spend(all.clone().map(Field::weight).sum::<usize>() * (16 + edits)) {
+            return;
+        }
+        let mut except = Vec::new();
+        for parts in &star.except {
+            // Leaving out a struct's field keeps the column.
+            if parts.len() == 1 || !self.resolve(parts, scope).1 {
+                except.push(&parts[parts.len() - 1]);
+            }
+        }
+        let edited = except.iter().copied().chain(star.replace.iter().map(|(_, name)| name));
+        for name in edited.chain(star.rename.iter().map(|(name, _)| name)) {
+            let found = segments.iter().flat_map(|columns| columns.find(&name.name)).next();
+            self.report.references.extend(found.map(|column| column.node));
+            if found.is_none() && segments.iter().all(|columns| columns.is_closed()) {
+                self.missing(name, &scope.frame.bindings.iter().collect_vec());
+            }
+        }
+        let except = except.into_iter().map(|name| name.name.clone()).collect_vec();
+        let mut kept = all.filter_map(|field| field.without(&except)).collect_vec();
+        for (value, name) in &star.replace {
+            let node = self.step(Some(name.name.clone()), value, scope);
+            replace_field(&mut kept, &name.name, Field::named(name.name.clone(), node));
+        }
+        for (from, to) in &star.rename {
+            if let Some(node) = self.within(from, &segments) {
+                replace_field(&mut kept, &from.name, Field::named(to.name.clone(), node));
+            }
+        }
+        fields.extend(kept);
+    }
+}
+
+/// Puts `new` in the place of the column called `name`. If that column is among unknown ones, then so
+/// is its position, so `new` goes between two runs of them.
+fn replace_field(fields: &mut Vec<Field>, name: &Name, new: Field) {
+    if let Some(field) = fields.iter_mut().find(|field| field.name() == Some(name)) {
+        *field = new;
+    } else if let Some(index) = fields.iter().position(|field| field.column().is_none())
+        && let Some(rest) = fields[index].without(std::slice::from_ref(name))
+    {
+        fields.splice(index..=index, [rest.clone(), new, rest]);
+    }
+}
