@@ -186,7 +186,7 @@ impl Failures {
             let allowed = (ratio.value() * total).with_scale(0).max(most.clone());
             let message = match (total, failing) {
                 (0, 0) => "no rows to check".into(),
-                (_, 0) => format!("none of {} has {fault}", rows(total)),
+                (_, 0) => format!("{} checked, and none fails", rows(total)),
                 (_, 1) => format!("1 of {} has {fault}", rows(total)),
                 _ => format!("{failing} of {} have {fault}", rows(total)),
             };
