@@ -12,7 +12,7 @@ use std::{
 };
 
 use elasticsearch::{
-    Elasticsearch as Client,
+    Elasticsearch as Client, SearchParts,
     auth::Credentials,
     cert::{Certificate, CertificateValidation},
     http::{
@@ -143,14 +143,12 @@ impl Connection {
         Ok(Arc::new(Self { client: Client::new(transport), url, hanging: AtomicBool::new(false) }))
     }
 
-    pub async fn check(self: &Arc<Self>) -> Result<()> {
-        let reply = self.send(self.client.info().send()).await?;
-        // A user who may only touch Veinway's indexes is refused this page, having logged in.
-        if reply.status == 403 && reply.fault().kind == "security_exception" {
-            return Ok(());
-        }
-        match self.read::<Value>(&reply) {
-            Ok(info) if info["version"]["lucene_version"].is_string() => Ok(()),
+    /// Searches an index that isn't there, which takes no right that Veinway doesn't need anyway.
+    pub async fn check(self: &Arc<Self>, prefix: &str) -> Result<()> {
+        let index = [&*format!("{prefix}.check")];
+        let request = self.client.search(SearchParts::Index(&index)).ignore_unavailable(true);
+        match self.call::<Value>(request.send()).await {
+            Ok(found) if found["_shards"].is_object() => Ok(()),
             Err(error @ (Error::Unavailable(_) | Error::Misconfigured(_))) => Err(error),
             _ => Err(self.wrong_server()),
         }
@@ -220,7 +218,10 @@ impl Connection {
             let Some(inner) = io.get_ref() else { break };
             cause = inner;
         }
-        Error::Unavailable(format!("cannot reach {}: {cause}", self.url))
+        // A TLS port hangs up on plain HTTP, but so does a proxy whose server is down.
+        let hung_up = self.url.scheme() == "http" && !cause.is::<io::Error>();
+        let hint = if hung_up { " (if it uses TLS, the URL must start with https://)" } else { "" };
+        Error::Unavailable(format!("cannot reach {}: {cause}{hint}", self.url))
     }
 }
 

@@ -94,7 +94,7 @@ impl Elasticsearch {
     /// Calls the server once. [`Error::Misconfigured`] names a wrong URL, password or certificate;
     /// [`Error::Unavailable`] means that it is down for now.
     pub async fn check(&self) -> Result<()> {
-        self.connection.check().await
+        self.connection.check(&self.prefix).await
     }
 
     /// [`Self::new`], then [`Self::check`].

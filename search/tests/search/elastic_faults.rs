@@ -83,8 +83,8 @@ async fn scripted(routes: Router) -> Options {
     Options::new(url)
 }
 
-fn info() -> Json<Value> {
-    Json(json!({ "version": { "lucene_version": "10.0.0" } }))
+fn no_hits() -> Json<Value> {
+    Json(json!({ "_shards": { "total": 0 } }))
 }
 
 #[tokio::test]
@@ -121,14 +121,14 @@ async fn only_items_that_failed_for_a_passing_reason_are_sent_again() {
 async fn a_hanging_server_is_left_alone_until_it_answers() {
     let (hangs, calls) = (Arc::new(AtomicBool::new(true)), Arc::new(AtomicUsize::new(0)));
     let (is_hanging, counted) = (hangs.clone(), calls.clone());
-    let root = async move |method: axum::http::Method| {
+    let answer = async move |method: axum::http::Method| {
         counted.fetch_add(usize::from(method == "GET"), Relaxed);
         if is_hanging.load(Relaxed) {
             std::future::pending::<()>().await;
         }
-        info()
+        no_hits()
     };
-    let options = scripted(Router::new().route("/", get(root))).await;
+    let options = scripted(Router::new().fallback(answer)).await;
     let options = Options { timeout: Duration::from_millis(500), ..options };
     let server = Elasticsearch::new(&options).unwrap();
     for _ in 0..5 {
@@ -147,15 +147,15 @@ async fn a_hanging_server_is_left_alone_until_it_answers() {
 
 #[tokio::test]
 async fn connecting_names_what_is_wrong_and_never_the_password() {
-    let root = async |headers: HeaderMap| match headers.get("authorization") {
+    let guarded = async |headers: HeaderMap| match headers.get("authorization") {
         // `user:s3cret@`
-        Some(given) if given == "Basic dXNlcjpzM2NyZXRA" => Ok(info()),
+        Some(given) if given == "Basic dXNlcjpzM2NyZXRA" => Ok(no_hits()),
         _ => Err(StatusCode::UNAUTHORIZED),
     };
     let routes = Router::new()
-        .route("/", get(root))
-        .route("/blog/", get(async || "<html>"))
-        .route("/starting/", get(async || StatusCode::SERVICE_UNAVAILABLE));
+        .route("/{index}/_search", get(guarded))
+        .route("/blog/{index}/_search", get(async || "<html>"))
+        .route("/starting/{index}/_search", get(async || StatusCode::SERVICE_UNAVAILABLE));
     let host = scripted(routes).await.url.replace("http://", "");
     let connect = async |url: String| Elasticsearch::connect(&Options::new(url)).await.err();
 
