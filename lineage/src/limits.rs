@@ -9,8 +9,11 @@ pub const MAX_NESTING: usize = 200;
 
 pub(crate) const MAX_NAME_BYTES: usize = 1024;
 pub(crate) const MAX_NAME_PARTS: usize = 32;
+pub(crate) const MAX_TABLE_PARTS: usize = 6;
 /// An expression is cut to this length in results, since every edge carries a copy.
 pub(crate) const MAX_EXPRESSION_BYTES: usize = 2000;
+/// Of each kind.
+pub(crate) const MAX_DIAGNOSTICS: usize = 1000;
 /// The work that tracing may do. A short script can ask for more: `SELECT *, *` doubles at each CTE.
 pub(crate) const MAX_STEPS: usize = 30_000_000;
 

@@ -56,13 +56,13 @@ impl Reader<'_, '_> {
 
     /// Reads from the word `ALTER`.
     pub fn alter(&mut self) -> Parsed<Option<StatementKind>> {
-        let start = self.index();
-        let is_table = self.ahead_is(1, "TABLE");
-        self.skip(1);
-        self.skip_until(|reader| is_table || reader.at("AS") || reader.at_next_statement())?;
-        let redefines =
-            self.at("AS") && (self.at_query_in_parentheses(1) || self.dialect() == Tsql);
-        self.seek(start);
+        let redefines = !self.ahead_is(1, "TABLE")
+            && self.look_ahead(|reader| {
+                reader.skip(1);
+                reader.skip_until(|reader| reader.at("AS") || reader.at_next_statement())?;
+                Ok(reader.at("AS")
+                    && (reader.at_query_in_parentheses(1) || reader.dialect() == Tsql))
+            });
         if redefines {
             return self.create();
         }

@@ -1,9 +1,10 @@
 //! Function calls. One grammar reads every argument list, window and subscript.
 
 use sqlparser::tokenizer::Token;
+use veinway_model::DiagnosticKind;
 use veinway_model::SqlDialect::*;
 
-use super::operand::is_time_unit;
+use super::literal::is_time_unit;
 use super::reader::{Parsed, Reader, is_among};
 use super::tree::{Expr, Form, Ident, Leaf, Text};
 use crate::name::Name;
@@ -20,7 +21,7 @@ const CONNECTIVES: &[&str] = &[
 const OPTIONS: &[&str] = &[
     "AS", "USING", "ASC", "DESC", "NULLS", "IGNORE", "RESPECT", "ON", "RETURNING", "NULL", "ABSENT", "WITH",
     "WITHOUT", "FORMAT", "DEFAULT", "ERROR", "EMPTY", "TO", "ROWS", "RANGE", "GROUPS", "CHARSET", "OMIT",
-    "KEEP", "AGAINST",
+    "KEEP", "AGAINST", "CHARACTER",
 ];
 
 /// Functions that take a bare date part, such as `DAY`, before two more arguments.
@@ -62,6 +63,10 @@ impl Reader<'_, '_> {
                 column,
             ]));
             return self.expect_token(Token::RParen).map(|()| Form::Call(function));
+        }
+        if function.is("COLUMNS") && matches!(self.dialect(), Duckdb | Clickhouse) {
+            let message = "the columns that `COLUMNS(…)` matches are not traced".to_owned();
+            self.report(DiagnosticKind::Unsupported, self.position(), message);
         }
         self.skip_leading_non_value(&function)?;
         let mut arguments = self.arguments(Token::RParen)?;
@@ -114,8 +119,11 @@ impl Reader<'_, '_> {
             name.get(name.len().saturating_sub(suffix.len())..)
                 .is_some_and(|end| end.eq_ignore_ascii_case(suffix))
         };
-        let is_part =
-            |index| dialect == Bigquery || dialect == Generic && is_time_unit(word(index));
+        let starts_with_string = || arguments[0].text.of(&self.grammar.sql).starts_with('\'');
+        let is_part = |index| {
+            dialect == Bigquery
+                || dialect == Generic && is_time_unit(word(index)) && !starts_with_string()
+        };
         let takes_bare_parts = !matches!(dialect, Bigquery | Postgres | Trino | Duckdb | Hive);
         match count {
             2.. if ends_with("_TRUNC") && is_part(1) => Some(1),
@@ -156,12 +164,9 @@ impl Reader<'_, '_> {
                 continue;
             } else if self.eat_any(&["IGNORE NULLS", "RESPECT NULLS"]) {
                 continue;
-            } else if self.at_any(&[
-                "FROM FIRST OVER",
-                "FROM LAST OVER",
-                "FROM FIRST IGNORE",
-                "FROM LAST IGNORE",
-            ]) {
+            } else if self.at_any(&["FROM FIRST", "FROM LAST"])
+                && is_among(self.word(2), &["OVER", "IGNORE", "RESPECT"])
+            {
                 self.skip(2);
                 continue;
             } else {
@@ -180,7 +185,7 @@ impl Reader<'_, '_> {
             self.record(Leaf::Window(base));
         }
         if at_frame(self) {
-            self.skip_until(|_| false)?;
+            self.skip_options(&Token::RParen)?;
         }
         self.arguments(Token::RParen).map(|_| Form::Other)
     }
@@ -216,19 +221,24 @@ impl Reader<'_, '_> {
         if self.eat("AS") && !self.word(0).is_empty() {
             self.data_type()?;
         }
-        self.skip_until(|reader| {
-            reader.peek(0) == close || reader.at_token(Token::Comma) || reader.at_any(CONNECTIVES)
-        })
+        loop {
+            let at_subquery =
+                |reader: &Self| reader.at_token(Token::LParen) && reader.ahead_is(1, "SELECT");
+            self.skip_until(|reader| {
+                reader.peek(0) == close
+                    || reader.at_token(Token::Comma)
+                    || reader.at_any(CONNECTIVES)
+                    || at_subquery(reader)
+            })?;
+            if !at_subquery(self) {
+                return Ok(());
+            }
+            self.subexpression()?;
+        }
     }
 
     fn argument(&mut self, close: &Token) -> Parsed<Form> {
         if !self.word(0).is_empty() {
-            if self.at_query(0) && !self.at_any(&["FROM", "TABLE"]) && !self.at_inserted_value() {
-                let query = self.query()?;
-                let form = query.form();
-                self.record(Leaf::Query(Box::new(query)));
-                return Ok(form);
-            }
             self.skip_argument_prefixes();
         }
         let is_named = matches!(self.peek(1), Token::RArrow | Token::Assignment)
@@ -236,7 +246,23 @@ impl Reader<'_, '_> {
         if is_named && matches!(self.peek(0), Token::Word(_)) {
             self.skip(2);
         }
-        if self.at("TABLE") && self.starts_operand(1) {
+        if self.at_query(0) && !self.at_any(&["FROM", "TABLE"]) && !self.at_inserted_value() {
+            let query = self.query()?;
+            let form = query.form();
+            self.record(Leaf::Query(Box::new(query)));
+            return Ok(form);
+        }
+        if self.dialect() == Bigquery
+            && self.at("MODEL")
+            && matches!(self.peek(1), Token::Word(_))
+            && self.starts_operand(1)
+        {
+            self.skip(1);
+            self.table_parts()?;
+        } else if self.at("TABLE")
+            && self.starts_operand(1)
+            && !matches!(self.peek(1), Token::Plus | Token::Minus)
+        {
             let table = self.table_argument()?;
             self.record(Leaf::Table(Box::new(table)));
         } else if let Some(qualifier) = self.star()? {

@@ -30,7 +30,12 @@ impl Reader<'_, '_> {
         {}
         write.action = read(self, &mut write)?;
         self.returning(&mut write)?;
-        while self.tail_clause(&mut Vec::new())? {}
+        let mut clauses = Vec::new();
+        while self.tail_clause(&mut clauses)? {}
+        // With a limit, the order decides which rows are changed.
+        if let Action::Change { filters, .. } = &mut write.action {
+            filters.extend(clauses.into_iter().map(|(_, key)| key));
+        }
         Ok(write)
     }
 
@@ -135,7 +140,9 @@ impl Reader<'_, '_> {
             factor: self.factor(false)?,
             ..Join::new(JoinKind::Left, Source::Joins([].into()), None)
         };
-        if !self.at("ON") {
+        if self.eat("USING") {
+            source.using = self.column_list()?;
+        } else if !self.at("ON") {
             // The source is itself a join, whose last `ON` is the merge's.
             let mut joins = vec![source];
             self.more_joins(&mut joins)?;

@@ -5,7 +5,8 @@ use sqlparser::tokenizer::Token;
 use veinway_model::ObservedColumn;
 use veinway_model::SqlDialect::*;
 
-use super::reader::{Parsed, Reader, is_among};
+use super::literal::is_time_unit;
+use super::reader::{Parsed, Reader, bare_word, is_among};
 use super::tree::{Ident, TableName};
 use crate::name::Name;
 
@@ -44,8 +45,7 @@ impl Reader<'_, '_> {
         self.dotted()?;
         self.skip_type_parameters()?;
         loop {
-            let is_unit =
-                is_interval && (self.at("TO") || super::operand::is_time_unit(self.word(0)));
+            let is_unit = is_interval && (self.at("TO") || is_time_unit(self.word(0)));
             let is_array = self.at_token(Token::LBracket)
                 && matches!(self.peek(1), Token::RBracket | Token::Number(..))
                 && self.dialect() != Snowflake;
@@ -59,7 +59,7 @@ impl Reader<'_, '_> {
 
     /// Skips the `<…>` after `ARRAY`, `MAP` or `STRUCT`.
     pub fn skip_type_parameters(&mut self) -> Parsed<()> {
-        let before = super::reader::bare_word(&self.parser.get_current_token().token);
+        let before = bare_word(&self.parser.get_current_token().token);
         if !self.at_token(Token::Lt)
             || !is_among(
                 before,

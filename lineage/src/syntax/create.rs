@@ -57,7 +57,7 @@ impl Reader<'_, '_> {
                 return self.routine().map(|()| None);
             } else if self.at_any(OTHER_OBJECTS) {
                 return self.skip_statement().map(|()| None);
-            } else if self.at_end() || self.at("AS") {
+            } else if self.at_end() || self.at_any(&["AS", "ON", "FOR"]) {
                 return self.unsupported("this kind of CREATE").map(|()| None);
             }
             temporary |= self.at_any(&["TEMP", "TEMPORARY", "VOLATILE"]);
@@ -78,7 +78,7 @@ impl Reader<'_, '_> {
             Create { if_not_exists, or_replace, ..Create::new(self.table_name()?, table_type) };
         self.definition(&mut create)?;
         // A Flink table is a connection to outside data, however briefly it is declared.
-        let is_connection = self.dialect() == Flink && table_type != TableType::View;
+        let is_connection = self.dialect() == Flink && create.query.is_none();
         create.temporary |= temporary && !is_connection;
         Ok(Some(StatementKind::Create(Box::new(create))))
     }
@@ -91,6 +91,7 @@ impl Reader<'_, '_> {
                 self.index() > 0 && matches!(self.parser.get_current_token().token, Token::Word(_));
             if self.at_definition_query() {
                 self.eat("AS");
+                self.skip_locking()?;
                 create.query = Some(self.query()?);
                 return self.after_definition_query();
             } else if self.at_token(Token::LParen)
@@ -109,6 +110,9 @@ impl Reader<'_, '_> {
                 continue;
             } else if self.eat_any(&["LIKE", "PARTITION OF"]) {
                 create.like = Some(self.table_name()?);
+            } else if self.eat("INHERITS") {
+                create.like =
+                    self.parenthesized(|reader| reader.list(Self::table_name))?.into_iter().next();
             } else if self.eat("CLONE") || self.dialect() == Bigquery && self.eat("COPY") {
                 let original = self.table_name()?;
                 create.query = Some(Query::of_table(original.clone()));
@@ -153,6 +157,7 @@ impl Reader<'_, '_> {
             && (self.ahead_is(2, "AS") && *self.peek(3) == Token::LParen
                 || self.ahead_is(1, "RECURSIVE"));
         self.at("AS") && self.at_query_in_parentheses(1)
+            || self.at_any(&["AS LOCKING", "AS LOCK"])
             || self.at("SELECT")
             || is_cte
             || self.at_token(Token::LParen)

@@ -10,7 +10,7 @@ use crate::name::Name;
 #[rustfmt::skip]
 const JOIN_WORDS: &[&str] = &[
     "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "OUTER", "NATURAL", "SEMI", "ANTI", "ASOF", "ANY", "ALL", "GLOBAL",
-    "ARRAY", "POSITIONAL", "PASTE", "HASH", "LOOP", "MERGE", "REMOTE",
+    "ARRAY", "POSITIONAL", "PASTE", "HASH", "LOOP", "MERGE", "REMOTE", "DIRECTED",
 ];
 
 impl Reader<'_, '_> {
@@ -25,6 +25,9 @@ impl Reader<'_, '_> {
     pub fn more_joins(&mut self, joins: &mut Vec<Join>) -> Parsed<()> {
         loop {
             if self.eat_token(Token::Comma) {
+                if self.dialect() == Snowflake && (self.at_end() || self.at("WHERE")) {
+                    return Ok(());
+                }
                 let Factor { source, alias } = self.factor(false)?;
                 joins.push(Join::new(JoinKind::Comma, source, alias));
             } else if self.eat("LATERAL VIEW") {
@@ -94,43 +97,6 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    fn array_join(&mut self) -> Parsed<Join> {
-        let function = self.make_ident("arrayJoin", false);
-        let array = self.expr()?;
-        let name = match (self.bare_alias()?, &array.form) {
-            (Some(alias), _) => alias,
-            (None, Form::Column(name)) => Ident { name: name.clone(), ..function.clone() },
-            (None, _) => return self.expected("an alias"),
-        };
-        let generator = Generator {
-            function,
-            text: array.text,
-            arguments: vec![array],
-            columns: vec![name],
-            counter: None,
-        };
-        Ok(Join::new(JoinKind::Array, Source::Generator(generator), None))
-    }
-
-    fn lateral_view(&mut self) -> Parsed<Join> {
-        self.eat("OUTER");
-        let function = self.column_name()?;
-        let mut generator = self.generator(function)?;
-        let name = if self.at("AS") { None } else { self.bare_alias()? };
-        if self.eat("AS") || self.at_alias() {
-            generator.columns = self.one_or_list(Self::ident)?;
-            // A comma leads to another table only if what follows it cannot be a column's alias.
-            while self.at_token(Token::Comma)
-                && !matches!(self.peek(2), Token::Period | Token::LParen)
-            {
-                self.skip(1);
-                generator.columns.push(self.ident()?);
-            }
-        }
-        let alias = name.map(|name| Alias { name, columns: Vec::new() });
-        Ok(Join::new(JoinKind::Left, Source::Generator(generator), alias))
-    }
-
     pub fn factor(&mut self, lateral: bool) -> Parsed<Factor> {
         let lateral = self.eat("LATERAL") || lateral || self.dialect() == Duckdb;
         let mut factor = self.source(lateral)?;
@@ -144,11 +110,17 @@ impl Reader<'_, '_> {
             generator.counter =
                 Some(self.bare_alias()?.map_or_else(|| Name::new("offset"), |alias| alias.name));
         }
+        // Redshift's `AT index` names an element's position, which comes from the array as well.
+        if let Some(alias) = factor.alias.as_mut().filter(|_| self.dialect() == Redshift)
+            && self.eat("AT")
+        {
+            alias.columns = vec![alias.name.clone(), self.ident()?];
+        }
         self.skip_table_options()?;
         self.reshaped(factor)
     }
 
-    fn source(&mut self, lateral: bool) -> Parsed<Factor> {
+    pub fn source(&mut self, lateral: bool) -> Parsed<Factor> {
         let source = if self.at_token(Token::LParen) {
             return self.parenthesized(|reader| reader.source_in_parentheses(lateral));
         } else if self.at("VALUES") && self.starts_operand(1) {
@@ -165,36 +137,19 @@ impl Reader<'_, '_> {
             {
                 self.skip(1);
             }
-            if self.ends_select_item(0) && *self.peek(1) != Token::Period {
+            if self.ends_select_item(0) && !self.at("START") && *self.peek(1) != Token::Period {
                 return self.expected("a table");
             }
             let mut parts = self.table_parts()?;
-            if self.at_token(Token::LParen) && !self.ahead_is(1, "NOLOCK") {
+            if self.at_token(Token::LParen) && !self.at_bare_hint() {
                 Source::Generator(self.generator(parts.swap_remove(parts.len() - 1))?)
             } else {
+                // Postgres's `t*` also reads the tables that inherit from `t`.
+                self.skip(usize::from(self.dialect() == Postgres && self.at_token(Token::Mul)));
                 Source::Table(self.table_named(parts))
             }
         };
         Ok(Factor { source, alias: None })
-    }
-
-    /// A Snowflake stage, whose files have no lineage.
-    fn stage(&mut self) -> Parsed<Source> {
-        let function = self.make_ident("stage", false);
-        self.skip(1);
-        while self.touches(0)
-            && !matches!(self.peek(0), Token::Comma | Token::RParen | Token::SemiColon)
-        {
-            self.skip(1);
-        }
-        self.skip_group_if_any()?;
-        Ok(Source::Generator(Generator {
-            function,
-            text: Text::default(),
-            arguments: Vec::new(),
-            columns: Vec::new(),
-            counter: None,
-        }))
     }
 
     fn source_in_parentheses(&mut self, lateral: bool) -> Parsed<Factor> {
@@ -221,64 +176,12 @@ impl Reader<'_, '_> {
 
     /// Spark's `(VALUES (1), (2) AS t(x))`.
     fn has_alias_after_values(&mut self) -> bool {
-        let start = self.index();
-        let found = matches!(self.dialect(), Spark | Databricks)
-            && self.skip_until(|reader| reader.at("AS") || reader.at("SELECT")).is_ok()
-            && self.at("AS");
-        self.seek(start);
-        found
-    }
-
-    /// `TABLE t` or `TABLE(t)`, as an argument.
-    pub fn table_argument(&mut self) -> Parsed<Query> {
-        self.skip(1);
-        let Factor { source, alias } = self.nested(|reader| reader.source(false))?;
-        Ok(Term::Select(Box::new(Select::everything(vec![Join::new(
-            JoinKind::Comma,
-            source,
-            alias,
-        )])))
-        .into())
-    }
-
-    fn generator(&mut self, function: Ident) -> Parsed<Generator> {
-        let start = self.index() - 1;
-        let mut columns = Vec::new();
-        let arguments = if function.name.is("JSON_TABLE") || function.name.is("XMLTABLE") {
-            self.parenthesized(|reader| {
-                if function.name.is("XMLTABLE") {
-                    reader.skip_until(|reader| reader.at("PASSING"))?;
-                    reader.expect("PASSING")?;
-                }
-                let document = reader.expr()?;
-                reader.path_columns(&mut columns)?;
-                reader.skip_until(|_| false).map(|()| vec![document])
-            })?
-        } else {
-            self.separate_arguments()?
-        };
-        if function.name.is("OPENJSON") && self.at_call("WITH") {
-            self.skip(1);
-            columns = self.column_list()?;
-        }
-        let counter = self.eat("WITH ORDINALITY").then(|| Name::new("ordinality"));
-        Ok(Generator { function, text: self.text_since(start), arguments, columns, counter })
-    }
-
-    /// The names under `COLUMNS` in `JSON_TABLE` or `XMLTABLE`.
-    fn path_columns(&mut self, columns: &mut Vec<Ident>) -> Parsed<()> {
-        self.skip_until(|reader| reader.at("COLUMNS"))?;
-        self.expect("COLUMNS")?;
-        let is_parenthesized = self.eat_token(Token::LParen);
-        self.list(|reader| {
-            if reader.eat("NESTED") {
-                reader.nested(|reader| reader.path_columns(columns))?;
-            } else {
-                columns.push(reader.ident()?);
-            }
-            reader.skip_list_item()
-        })?;
-        if is_parenthesized { self.expect_token(Token::RParen) } else { Ok(()) }
+        matches!(self.dialect(), Spark | Databricks)
+            && self.look_ahead(|reader| {
+                reader
+                    .skip_until(|reader| reader.at_any(&["AS", "SELECT"]))
+                    .map(|()| reader.at("AS"))
+            })
     }
 
     /// Samples, hints and time travel, which change no column's lineage.
@@ -286,6 +189,7 @@ impl Reader<'_, '_> {
         while !self.word(0).is_empty() {
             let is_sample = self.at("TABLESAMPLE")
                 || self.at("SAMPLE")
+                    && self.dialect() != Teradata
                     && (matches!(self.peek(1), Token::LParen | Token::Number(..))
                         || *self.peek(2) == Token::LParen && self.dialect() == Snowflake);
             if is_sample || self.at("USING SAMPLE") {
@@ -293,9 +197,23 @@ impl Reader<'_, '_> {
                 self.skip(1);
                 self.skip(usize::from(!self.word(0).is_empty()));
                 self.skip_item()?;
-                let _ = self.eat_token(Token::Mod) || self.eat_any(&["ROWS", "PERCENT"]);
+                if self.eat_token(Token::Div) {
+                    self.skip_item()?;
+                } else if self.eat_token(Token::Mod) || self.eat_any(&["ROWS", "PERCENT"]) {
+                    self.skip_group_if_any()?;
+                }
+            } else if self.eat_any(&[
+                "FOR SYSTEM_TIME FROM",
+                "FOR SYSTEM_TIME BETWEEN",
+                "FOR SYSTEM_TIME CONTAINED IN",
+            ]) {
+                self.expr()?;
+                self.after("TO", Self::expr)?;
+            } else if self.dialect() == Clickhouse && self.eat("ON CLUSTER") {
+                self.skip_item()?;
             } else if self.eat_any(&[
                 "FOR SYSTEM_TIME AS OF",
+                "FOR SYSTEM TIME AS OF",
                 "FOR TIMESTAMP AS OF",
                 "FOR VERSION AS OF",
                 "TIMESTAMP AS OF",
@@ -319,6 +237,7 @@ impl Reader<'_, '_> {
                 && self.at_any(&[
                     "WITH",
                     "PARTITION",
+                    "SUBPARTITION",
                     "AT",
                     "BEFORE",
                     "CHANGES",
@@ -334,13 +253,19 @@ impl Reader<'_, '_> {
                 break;
             }
         }
-        if self.at_token(Token::LParen) && self.ahead_is(1, "NOLOCK") {
+        if self.at_bare_hint() {
             self.skip_item()?;
         }
         Ok(())
     }
 
-    fn at_alias(&self) -> bool {
+    /// T-SQL's `(NOLOCK)`, without the `WITH` before it.
+    fn at_bare_hint(&self) -> bool {
+        self.at_token(Token::LParen)
+            && is_among(self.word(1), &["NOLOCK", "ROWLOCK", "TABLOCK", "UPDLOCK", "READPAST"])
+    }
+
+    pub fn at_alias(&self) -> bool {
         let starts_clause = || {
             self.ends_select_item(0)
                 || self.join_length().is_some()
@@ -364,7 +289,7 @@ impl Reader<'_, '_> {
             let Some(name) = self.bare_alias()? else { return Ok(None) };
             name
         };
-        let columns = if self.ahead_is(1, "NOLOCK") { Vec::new() } else { self.column_list()? };
+        let columns = if self.at_bare_hint() { Vec::new() } else { self.column_list()? };
         Ok(Some(Alias { name, columns }))
     }
 }

@@ -13,7 +13,7 @@ use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 use veinway_model::{Diagnostic, SqlDialect};
 
-use super::reader::{Parsed, Reader};
+use super::reader::{Parsed, Reader, bare_word, is_among};
 use super::tables::TableNames;
 use super::tree::{Expr, Form, Leaf, Text};
 use crate::name::Name;
@@ -76,7 +76,9 @@ impl Dialect for Grammar {
 
     fn get_next_precedence(&self, parser: &Parser) -> Option<Parsed<u8>> {
         let is_operator = match &parser.peek_token_ref().token {
-            Token::Word(_) => extra_operator(parser)? > 0,
+            Token::Word(_) => self.extra_operator(parser)? > 0,
+            // The second half of `a ? b : c`.
+            Token::Colon => self.dialect == SqlDialect::Clickhouse,
             token => is_operator(token),
         };
         Some(Ok(if is_operator { self.prec_value(Precedence::PlusMinus) } else { 0 }))
@@ -92,8 +94,14 @@ impl Dialect for Grammar {
             return None;
         }
         let length = match parser.peek_token_ref().token {
-            Token::Word(_) => extra_operator(parser),
-            _ => Some(1),
+            Token::Word(_) => self.extra_operator(parser),
+            // `**`, `//` and `^=` are two tokens each.
+            _ => Some(
+                1 + usize::from(matches!(
+                    parser.peek_tokens_ref().map(|next| &next.token),
+                    [Token::Mul, Token::Mul] | [Token::Div, Token::Div] | [Token::Caret, Token::Eq]
+                )),
+            ),
         };
         let mut reader = Reader { parser, grammar: self };
         let outcome = match length {
@@ -101,7 +109,7 @@ impl Dialect for Grammar {
                 reader.skip(length);
                 reader.parser.parse_subexpr(precedence).map(drop)
             }
-            None if reader.eat_any(&["ISNULL", "NOTNULL"]) => Ok(()),
+
             None => {
                 self.delegating.set(true);
                 reader.parser.parse_infix(blank(), precedence).map(drop)
@@ -109,35 +117,48 @@ impl Dialect for Grammar {
         };
         Some(outcome.map(|()| blank()))
     }
-
-    fn supports_notnull_operator(&self) -> bool {
-        true
-    }
 }
 
-/// How many tokens spell the next word operator, for those that sqlparser lacks or would read a
-/// subquery after. Zero for a word that only looks like an operator.
-fn extra_operator(parser: &Parser) -> Option<usize> {
-    let word = |n| super::reader::bare_word(&parser.peek_nth_token_ref(n).token);
-    let is = |n, expected: &str| word(n).eq_ignore_ascii_case(expected);
-    let is_followed = || {
-        !matches!(
-            parser.peek_nth_token_ref(1).token,
-            Token::Comma | Token::RParen | Token::SemiColon | Token::EOF
-        ) && !is(1, "FROM")
-    };
-    let prefix = usize::from(is(0, "GLOBAL"));
-    let prefix = prefix + usize::from(is(prefix, "NOT"));
-    if is(prefix, "IN") {
-        Some(prefix + 1)
-    } else if ["DIV", "MOD", "GLOB", "MATCH"].iter().any(|operator| is(0, operator)) {
-        Some(usize::from(is_followed()))
-    } else if is(0, "SOUNDS") && is(1, "LIKE") {
-        Some(2)
-    } else if is(0, "MEMBER") {
-        Some(if is(1, "OF") { 2 } else { 0 })
-    } else {
-        None
+impl Grammar {
+    /// How many tokens spell the next word operator, for those that sqlparser lacks or would read a
+    /// subquery after. Zero for a word that only looks like an operator.
+    fn extra_operator(&self, parser: &Parser) -> Option<usize> {
+        let word = |n| bare_word(&parser.peek_nth_token_ref(n).token);
+        let is = |n, expected: &str| word(n).eq_ignore_ascii_case(expected);
+        let is_followed = || {
+            !matches!(
+                parser.peek_nth_token_ref(1).token,
+                Token::Comma | Token::RParen | Token::SemiColon | Token::EOF
+            ) && !is(1, "FROM")
+        };
+        let prefix = usize::from(is(0, "GLOBAL"));
+        let prefix = prefix + usize::from(is(prefix, "NOT"));
+        if is(prefix, "IN") {
+            Some(prefix + 1)
+        } else if ["DIV", "MOD", "GLOB", "MATCH"].iter().any(|operator| is(0, operator)) {
+            Some(usize::from(is_followed()))
+        } else if self.dialect == SqlDialect::Teradata
+            && is_among(word(0), &["EQ", "NE", "LT", "LE", "GT", "GE"])
+            || self.dialect == SqlDialect::Sqlite
+                && is(0, "IS")
+                && !is(1, "DISTINCT")
+                && !is(2, "DISTINCT")
+        {
+            Some(1)
+        } else if is(0, "OPERATOR") {
+            let close = (3..8).find(|&n| parser.peek_nth_token_ref(n).token == Token::RParen);
+            Some(
+                close
+                    .filter(|_| parser.peek_nth_token_ref(1).token == Token::LParen)
+                    .map_or(0, |close| close + 1),
+            )
+        } else if is(0, "SOUNDS") && is(1, "LIKE") {
+            Some(2)
+        } else if is(0, "MEMBER") {
+            Some(if is(1, "OF") { 2 } else { 0 })
+        } else {
+            None
+        }
     }
 }
 
@@ -152,7 +173,8 @@ fn is_operator(token: &Token) -> bool {
             | DoubleTilde | DoubleTildeAsterisk | ExclamationMarkDoubleTilde
             | ExclamationMarkDoubleTildeAsterisk | CaretAt | Arrow | LongArrow | HashArrow
             | HashLongArrow | AtArrow | ArrowAt | HashMinus | AtQuestion | AtAt | Question
-            | QuestionAnd | QuestionPipe | TwoWayArrow | CustomBinaryOperator(_)
+            | QuestionAnd | QuestionPipe | TwoWayArrow | AmpersandLeftAngleBracket
+            | AmpersandRightAngleBracket | TildeEqual | QuestionMarkSharp | CustomBinaryOperator(_)
     ) || matches!(token, Placeholder(text) if text == "?")
 }
 

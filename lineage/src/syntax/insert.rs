@@ -32,7 +32,9 @@ impl Reader<'_, '_> {
         }
         let to_files = self.at("LOCAL DIRECTORY")
             || self.at("DIRECTORY") && self.word(1).is_empty()
-            || self.at("DIRECTORY USING");
+            || self.at("DIRECTORY USING")
+            || self.dialect() == Clickhouse
+                && self.at_any(&["INTO FUNCTION", "INTO TABLE FUNCTION"]);
         let target = if to_files {
             self.report_files();
             self.skip_until(|reader| {
@@ -99,10 +101,7 @@ impl Reader<'_, '_> {
             } else if self.eat("REPLACE WHERE") {
                 self.expr()?;
             } else if self.at("AS") && !self.at_query(1)
-                || self.dialect() == Oracle
-                    && *self.peek(1) == Token::LParen
-                    && !self.at_query(0)
-                    && !self.word(0).is_empty()
+                || self.dialect() == Oracle && !self.at_query(0) && self.at_alias()
             {
                 target.alias = self.bare_alias()?;
             } else if self.dialect() == Clickhouse && self.eat("SETTINGS") {

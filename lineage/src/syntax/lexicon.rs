@@ -111,12 +111,12 @@ impl Dialect for Lexicon {
         matches!(self.0, Postgres | Spark | Databricks | Duckdb | Clickhouse | Tsql)
     }
 
-    /// `mysqldump` wraps its views in `/*!50001 … */`.
-    fn supports_multiline_comment_hints(&self) -> bool {
-        self.0 == Mysql
+    fn supports_copy_from_stdin_data(&self) -> bool {
+        self.0 == Postgres
     }
 
-    fn supports_copy_from_stdin_data(&self) -> bool {
+    /// Also what makes `?|` and `<->` one token each.
+    fn supports_geometric_types(&self) -> bool {
         self.0 == Postgres
     }
 

@@ -4,10 +4,10 @@ use sqlparser::dialect::{Dialect, Precedence};
 use sqlparser::tokenizer::Token;
 use veinway_model::SqlDialect::*;
 
+use super::literal::is_string;
 use super::reader::{Parsed, Reader, is_among};
 use super::tokens::is_templated;
-use super::tree::{Form, Ident, Leaf, Term};
-use crate::dialect::has_lambdas;
+use super::tree::{Form, Leaf, Term};
 use crate::name::Name;
 
 /// Words that end an expression rather than start one.
@@ -16,6 +16,9 @@ const NEVER_OPERANDS: &[&str] = &[
     "SELECT", "FROM", "WHERE", "HAVING", "UNION", "INTERSECT", "JOIN", "ON", "AND", "OR", "AS", "WHEN",
     "THEN", "ELSE", "INTO", "IN", "IS",
 ];
+
+/// Words that show a word before them, such as `interval`, to be a column.
+const AFTER_OPERANDS: &[&str] = &["LIKE", "BETWEEN", "NOT", "ASC", "DESC", "ROWS", "RANGE"];
 
 /// Words that are values, never columns.
 #[rustfmt::skip]
@@ -31,33 +34,6 @@ const LITERAL_TYPES: &[&str] = &[
     "DATE", "TIME", "TIMESTAMP", "DATETIME", "TIMESTAMPTZ", "TIMESTAMP_NTZ", "TIMESTAMP_LTZ", "JSON",
     "NUMERIC", "BIGNUMERIC", "DECIMAL", "UUID", "REAL", "DOUBLE", "BIGINT", "VARCHAR", "CHAR",
 ];
-
-#[rustfmt::skip]
-const TIME_UNITS: &[&str] = &[
-    "YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND",
-    "NANOSECOND",
-];
-
-/// `DAY`, `DAYS` or `DAY_HOUR`.
-pub fn is_time_unit(word: &str) -> bool {
-    word.split('_').all(|unit| is_among(unit.strip_suffix(['s', 'S']).unwrap_or(unit), TIME_UNITS))
-}
-
-#[rustfmt::skip]
-fn is_string(token: &Token) -> bool {
-    use Token::*;
-    matches!(
-        token,
-        SingleQuotedString(_) | DoubleQuotedString(_) | TripleSingleQuotedString(_)
-            | TripleDoubleQuotedString(_) | DollarQuotedString(_) | SingleQuotedByteStringLiteral(_)
-            | DoubleQuotedByteStringLiteral(_) | TripleSingleQuotedByteStringLiteral(_)
-            | TripleDoubleQuotedByteStringLiteral(_) | SingleQuotedRawStringLiteral(_)
-            | DoubleQuotedRawStringLiteral(_) | TripleSingleQuotedRawStringLiteral(_)
-            | TripleDoubleQuotedRawStringLiteral(_) | NationalStringLiteral(_)
-            | QuoteDelimitedStringLiteral(_) | NationalQuoteDelimitedStringLiteral(_)
-            | EscapedStringLiteral(_) | UnicodeStringLiteral(_) | HexStringLiteral(_)
-    )
-}
 
 impl Reader<'_, '_> {
     pub fn operand(&mut self) -> Parsed<Form> {
@@ -84,11 +60,7 @@ impl Reader<'_, '_> {
                     self.skip_item()?;
                     continue;
                 }
-                (Token::Period, Token::Mul) => {
-                    self.skip(2);
-                    None
-                }
-                (Token::Period, Token::Number(..)) => {
+                (Token::Period, Token::Mul | Token::Number(..) | Token::Placeholder(_)) => {
                     self.skip(2);
                     None
                 }
@@ -100,6 +72,19 @@ impl Reader<'_, '_> {
                     self.skip(1);
                     self.dotted()?;
                     continue;
+                }
+                (Token::Word(_), Token::Word(_))
+                    if self.at_any(&["DAY TO SECOND", "YEAR TO MONTH"]) =>
+                {
+                    self.skip(3);
+                    None
+                }
+                (Token::Word(_), _)
+                    if self.at_any(&["ISNULL", "NOTNULL"])
+                        && matches!(self.dialect(), Postgres | Redshift | Sqlite | Duckdb) =>
+                {
+                    self.skip(1);
+                    None
                 }
                 _ => return Ok(form),
             };
@@ -134,6 +119,7 @@ impl Reader<'_, '_> {
                 return self.named_operand();
             }
             Token::LParen => return self.group(),
+            Token::Number(..) if self.at_bare_interval() => return Ok(self.literal(2)),
             Token::Number(digits, _) => {
                 let form = digits.parse().map_or(Form::Other, Form::Integer);
                 // A suffix gives the type, as in `1.5D`.
@@ -146,6 +132,7 @@ impl Reader<'_, '_> {
                 self.arguments(Token::RBracket)?;
             }
             Token::LBrace => self.braces()?,
+            Token::Question => return Ok(self.literal(1)),
             Token::AtSign | Token::AtAt | Token::Colon
                 if self.touches(1) && self.dialect() != Postgres =>
             {
@@ -174,17 +161,6 @@ impl Reader<'_, '_> {
             _ => return self.expected("an expression"),
         }
         Ok(Form::Other)
-    }
-
-    /// A constant of `length` tokens and then any strings, which some dialects join.
-    fn literal(&mut self, length: usize) -> Form {
-        let start = self.index();
-        self.skip(length);
-        while is_string(self.peek(0)) && (length == 0 || self.index() == start + length) {
-            self.skip(1);
-        }
-        self.record(Leaf::Constant(self.text_since(start)));
-        Form::Other
     }
 
     /// A variable's name without its `@`, `:` or `$`.
@@ -237,7 +213,7 @@ impl Reader<'_, '_> {
     pub fn continue_subquery(&mut self, first_leaf: usize) -> Parsed<()> {
         let mut leaves = self.grammar.leaves.borrow_mut();
         if leaves.len() == first_leaf + 1
-            && self.at_query_tail()
+            && self.at_set_operator()
             && let Some(Leaf::Query(query)) = leaves.pop_if(|leaf| matches!(leaf, Leaf::Query(_)))
         {
             drop(leaves);
@@ -261,11 +237,16 @@ impl Reader<'_, '_> {
         let is_typed = is_string(next)
             && (is_among(word, LITERAL_TYPES)
                 || self.touches(1) && (word.len() == 1 || word.starts_with('_'))
-                || word.starts_with("_utf"));
+                || word.starts_with("_utf")
+                || self.dialect() == Postgres
+                    && !is_among(word, &["INTERVAL", "CASE", "NOT"])
+                    && !is_among(word, NEVER_OPERANDS));
         if is_typed || !is_call && is_among(word, CONSTANTS) || self.is_number_with_suffix(word) {
             return Ok(self.literal(1));
         }
-        if is_among(word, NEVER_OPERANDS) || self.at_any(&["GROUP BY", "ORDER BY"]) {
+        let is_function = is_call && self.dialect() == Clickhouse;
+        if is_among(word, NEVER_OPERANDS) && !is_function || self.at_any(&["GROUP BY", "ORDER BY"])
+        {
             return self.expected("an expression");
         }
         if self.at_any(&["TIMESTAMP WITH TIME ZONE", "TIMESTAMP WITHOUT TIME ZONE"]) {
@@ -300,48 +281,17 @@ impl Reader<'_, '_> {
         Ok(Form::Other)
     }
 
-    /// `10L` or `1BD`, which the tokenizer takes for a name that starts with a digit.
-    fn is_number_with_suffix(&self, word: &str) -> bool {
-        let suffix = word.trim_start_matches(|ch: char| ch.is_ascii_digit() || ch == '.');
-        suffix.len() < word.len() && is_among(suffix, &["L", "S", "Y", "D", "F", "BD"])
-    }
-
     pub fn starts_operand(&self, ahead: usize) -> bool {
         match self.peek(ahead) {
             Token::Word(_) => {
-                !is_among(self.word(ahead), NEVER_OPERANDS) && !self.ends_select_item(ahead)
+                !is_among(self.word(ahead), NEVER_OPERANDS)
+                    && !is_among(self.word(ahead), AFTER_OPERANDS)
+                    && !self.ends_select_item(ahead)
             }
             Token::Number(..) | Token::LParen | Token::Minus | Token::Plus | Token::AtSign => true,
             Token::Placeholder(_) | Token::Colon => true,
             token => is_string(token),
         }
-    }
-
-    fn interval(&mut self) -> Parsed<()> {
-        let (start, first_leaf) = (self.index(), self.leaf_count());
-        self.skip(1);
-        let is_literal =
-            is_string(self.peek(0)) || is_time_unit(self.word(1)) && self.word(0).is_empty();
-        if is_literal && !self.at_token(Token::LParen) {
-            self.skip(1);
-        } else {
-            self.subexpression()?;
-        }
-        while is_time_unit(self.word(0)) {
-            self.skip(1);
-            self.skip_group_if_any()?;
-            // Spark allows `INTERVAL 1 DAY 2 HOURS`.
-            let is_amount = is_string(self.peek(0)) || matches!(self.peek(0), Token::Number(..));
-            if (is_amount || self.at("TO")) && is_time_unit(self.word(1)) {
-                self.skip(1);
-            } else {
-                break;
-            }
-        }
-        if self.leaf_count() == first_leaf {
-            self.record(Leaf::Constant(self.text_since(start)));
-        }
-        Ok(())
     }
 
     fn named_operand(&mut self) -> Parsed<Form> {
@@ -357,7 +307,9 @@ impl Reader<'_, '_> {
             }
             return self.call(last);
         }
-        if parts.len() > 1 && (last.is("NEXTVAL") || last.is("CURRVAL")) {
+        if matches!(self.peek(1), Token::Placeholder(_)) && self.at_token(Token::Period)
+            || parts.len() > 1 && (last.is("NEXTVAL") || last.is("CURRVAL"))
+        {
             self.record(Leaf::Constant(self.text_since(start)));
         } else if !self.grammar.lambda_parameters.borrow().contains(&parts[0].name) {
             self.record(Leaf::Column(parts));
@@ -372,48 +324,6 @@ impl Reader<'_, '_> {
         let is_type =
             is_among(self.word(1), &["INTEGER", "CHAR", "VARCHAR", "DECIMAL", "CASESPECIFIC"]);
         self.dialect() == Teradata && (takes_value || is_type)
-    }
-
-    /// Reads `x -> body`, `(x, y) -> body` or `lambda x: body`, if that comes next.
-    pub fn lambda(&mut self) -> Parsed<bool> {
-        let is_word = |ahead| matches!(self.peek(ahead), Token::Word(_));
-        let is_keyword = self.dialect() == Duckdb && self.at("LAMBDA") && is_word(1);
-        let is_lambda = match self.peek(0) {
-            Token::LParen => {
-                let is_parameter = |ahead| is_word(ahead) || *self.peek(ahead) == Token::Comma;
-                let close = (1..32).find(|&ahead| !is_parameter(ahead)).unwrap_or_default();
-                close > 1
-                    && *self.peek(close) == Token::RParen
-                    && *self.peek(close + 1) == Token::Arrow
-            }
-            // With a literal after it, the arrow takes a JSON field.
-            _ if matches!(self.dialect(), Generic | Duckdb) && is_string(self.peek(2)) => false,
-            _ if self.dialect() == Snowflake && is_word(1) => *self.peek(2) == Token::Arrow,
-            _ => is_word(0) && *self.peek(1) == Token::Arrow,
-        };
-        if !(is_keyword || is_lambda && has_lambdas(self.dialect())) {
-            return Ok(false);
-        }
-        self.skip(usize::from(is_keyword));
-        let parameter = |reader: &mut Self| {
-            let name = reader.ident();
-            reader.skip(usize::from(!reader.word(0).is_empty()));
-            name
-        };
-        let parameters: Vec<Ident> =
-            if is_keyword { self.list(Self::ident)? } else { self.one_or_list(parameter)? };
-        if parameters.len() > 16 {
-            return self.expected("at most 16 parameters");
-        }
-        self.expect_token(if is_keyword { Token::Colon } else { Token::Arrow })?;
-        let outer = self.grammar.lambda_parameters.borrow().len();
-        self.grammar
-            .lambda_parameters
-            .borrow_mut()
-            .extend(parameters.into_iter().map(|ident| ident.name));
-        let body = self.subexpression();
-        self.grammar.lambda_parameters.borrow_mut().truncate(outer);
-        body.map(|_| true)
     }
 }
 

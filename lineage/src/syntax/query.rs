@@ -6,7 +6,6 @@ use veinway_model::SqlDialect::*;
 use super::reader::{Parsed, Reader, is_among};
 use super::tree::*;
 
-const SET_OPERATORS: &[&str] = &["UNION", "INTERSECT", "EXCEPT", "MINUS"];
 const SORT_CLAUSES: &[&str] =
     &["ORDER BY", "ORDER SIBLINGS BY", "SORT BY", "CLUSTER BY", "DISTRIBUTE BY"];
 
@@ -46,8 +45,8 @@ impl Reader<'_, '_> {
         inside.is_none_or(|inside| self.at_query(inside))
     }
 
-    pub fn at_query_tail(&self) -> bool {
-        self.at_any(SET_OPERATORS) || self.at_any(&["ORDER BY", "LIMIT"])
+    pub fn at_set_operator(&self) -> bool {
+        self.at_any(&["UNION", "INTERSECT", "EXCEPT", "MINUS"])
     }
 
     pub fn query(&mut self) -> Parsed<Query> {
@@ -61,8 +60,7 @@ impl Reader<'_, '_> {
     }
 
     fn cte(&mut self) -> Parsed<Cte> {
-        let is_query = self.ahead_is(1, "AS") && *self.peek(2) == Token::LParen;
-        if self.dialect() == Clickhouse && !is_query {
+        if self.dialect() == Clickhouse && !self.at_named_query() {
             let value = self.expr()?;
             self.expect("AS")?;
             return Ok(Cte::Value(self.ident()?, value));
@@ -83,6 +81,14 @@ impl Reader<'_, '_> {
             })?;
         }
         Ok(Cte::Query(Alias { name, columns }, query))
+    }
+
+    /// `name AS (` or `name (columns) AS (`, as opposed to ClickHouse's `expression AS name`.
+    fn at_named_query(&mut self) -> bool {
+        self.look_ahead(|reader| {
+            reader.ident()?;
+            reader.skip_group_if_any().map(|()| reader.at_call("AS"))
+        })
     }
 
     /// Names in parentheses, if they come next. A type or comment after a name is skipped.
@@ -106,7 +112,7 @@ impl Reader<'_, '_> {
         if matches!(query.first, Term::Writes(_)) {
             return Ok(query);
         }
-        while self.at_any(SET_OPERATORS) {
+        while self.at_set_operator() {
             // `INTERSECT` binds tightest, so after `EXCEPT` it is part of what is taken away.
             let follows_except = query.rest.last().is_some_and(|operation| operation.subtracts);
             let subtracts =
@@ -114,7 +120,7 @@ impl Reader<'_, '_> {
             let at = self.position();
             self.skip(1);
             self.eat_any(&["ALL", "DISTINCT"]);
-            let by_name = self.eat_any(&["BY NAME", "CORRESPONDING"]);
+            let by_name = self.eat_any(&["BY NAME", "CORRESPONDING", "STRICT CORRESPONDING"]);
             let term =
                 if self.at("WITH") { Term::Query(Box::new(self.query()?)) } else { self.term()? };
             query.rest.push(SetOperation { at, subtracts, by_name, term });
@@ -125,7 +131,7 @@ impl Reader<'_, '_> {
         };
         while self.tail_clause(clauses)? {}
         // Hive lets each side of a set operation have its own `ORDER BY` and `LIMIT`.
-        if self.at_any(SET_OPERATORS) {
+        if self.at_set_operator() {
             return self.nested(|reader| reader.query_after(Term::Query(Box::new(query))));
         }
         if self.eat_token(Token::VerticalBarRightAngleBracket) {
@@ -217,9 +223,11 @@ impl Reader<'_, '_> {
         ]) || self.dialect() == Clickhouse
             && self.at_any(&["SETTINGS", "FORMAT", "INTERPOLATE"])
             || self.at_call("OPTION")
+            || self.dialect() == Duckdb && self.at("USING SAMPLE")
+            || self.dialect() == Teradata && self.at("SAMPLE")
         {
             self.skip(1);
-            self.skip_until(|reader| reader.at_any(SET_OPERATORS) || reader.at_next_statement())?;
+            self.skip_until(|reader| reader.at_set_operator() || reader.at_next_statement())?;
         } else {
             return Ok(false);
         }
@@ -239,68 +247,5 @@ impl Reader<'_, '_> {
             }
         }
         Ok(key)
-    }
-
-    /// One `|>` operator, as a `SELECT` over what came before.
-    fn pipe(&mut self, input: Query) -> Parsed<Query> {
-        let mut select = match input {
-            // Table aliases stay in scope for as long as no operator has chosen columns.
-            Query { first: Term::Select(select), ctes, rest, .. }
-                if ctes.is_empty() && rest.is_empty() && select.is_everything() =>
-            {
-                *select
-            }
-            input => {
-                let source = Source::Query { query: Box::new(input), lateral: false };
-                Select::everything(vec![Join::new(JoinKind::Comma, source, None)])
-            }
-        };
-        let mut star = Star::default();
-        if self.eat("SELECT") {
-            self.eat_any(&["DISTINCT", "ALL"]);
-            select.items = self.select_items()?;
-        } else if self.eat("EXTEND") {
-            select.items.extend(self.select_items()?);
-        } else if self.eat("AGGREGATE") {
-            let aggregates = if self.at("GROUP") { Vec::new() } else { self.select_items()? };
-            select.items = self.after("GROUP BY", Self::select_items)?.unwrap_or_default();
-            let ordinal = |index| Expr { form: Form::Integer(index), ..Expr::default() };
-            select
-                .clauses
-                .extend((1..=select.items.len()).map(|index| (Clause::GroupBy, ordinal(index))));
-            select.items.extend(aggregates);
-        } else if self.at_any(&["DROP", "RENAME", "SET"]) {
-            star.except =
-                self.after("DROP", |reader| reader.list(Self::dotted))?.unwrap_or_default();
-            star.rename =
-                self.after("RENAME", |reader| reader.list(Self::renaming))?.unwrap_or_default();
-            let replacement = |reader: &mut Self| {
-                let name = reader.ident()?;
-                reader.expect_token(Token::Eq)?;
-                Ok((reader.expr()?, name))
-            };
-            star.replace =
-                self.after("SET", |reader| reader.list(replacement))?.unwrap_or_default();
-            select.items = vec![Item::Star(Box::new(star))];
-        } else if self.eat("AS") {
-            let alias = Alias { name: self.ident()?, columns: Vec::new() };
-            let query = Box::new(Term::Select(Box::new(select)).into());
-            let source = Source::Query { query, lateral: false };
-            select = Select::everything(vec![Join::new(JoinKind::Comma, source, Some(alias))]);
-        } else {
-            self.eat("DISTINCT");
-            self.more_joins(&mut select.from)?;
-            self.select_clauses(&mut select)?;
-        }
-        self.query_after(Term::Select(Box::new(select)))
-    }
-}
-
-impl Select {
-    fn is_everything(&self) -> bool {
-        let is_plain = |star: &Star| {
-            star.at.is_none() && star.except.len() + star.rename.len() + star.replace.len() == 0
-        };
-        matches!(&self.items[..], [Item::Star(star)] if is_plain(star))
     }
 }

@@ -86,6 +86,14 @@ impl Reader<'_, '_> {
         (index..self.index()).for_each(|_| self.parser.prev_token());
     }
 
+    /// Whether `test` holds of what comes next, which stays unread.
+    pub fn look_ahead(&mut self, test: impl FnOnce(&mut Self) -> Parsed<bool>) -> bool {
+        let start = self.index();
+        let holds = test(self).unwrap_or(false);
+        self.seek(start);
+        holds
+    }
+
     pub fn at_end(&self) -> bool {
         matches!(self.peek(0), Token::SemiColon | Token::EOF)
     }

@@ -28,6 +28,7 @@ impl Reader<'_, '_> {
             self.eat_any(&["INCLUDE NULLS", "EXCLUDE NULLS"]);
             let source = Source::Reshaped(Box::new(factor), Box::new(self.parenthesized(read)?));
             factor = Factor { source, alias: self.alias()? };
+            self.skip_table_options()?;
         }
         Ok(factor)
     }
@@ -35,10 +36,13 @@ impl Reader<'_, '_> {
     fn pivot(&mut self) -> Parsed<Reshape> {
         let aggregates = self.list(|reader| Ok((reader.expr()?, reader.bare_alias()?)))?;
         self.expect("FOR")?;
-        let key = self.capture(Self::operand)?;
+        let mut key = self.capture(Self::operand)?;
         self.expect("IN")?;
         let values = self.parenthesized(|reader| {
-            if reader.at("ANY") || reader.at_query(0) {
+            if reader.at_query(0) {
+                key.leaves.push(Leaf::Exists(Box::new(reader.query()?)));
+                Ok(Vec::new())
+            } else if reader.at("ANY") {
                 reader.skip_until(|_| false).map(|()| Vec::new())
             } else {
                 reader.list(Self::pivot_value)

@@ -53,6 +53,11 @@ impl Reader<'_, '_> {
                 clauses.extend(
                     self.separate_arguments()?.into_iter().map(|key| (Clause::DistinctOn, key)),
                 );
+            } else if self.at_call("TOP") && self.at_query(2) {
+                self.skip(1);
+                clauses.extend(
+                    self.separate_arguments()?.into_iter().map(|limit| (Clause::Having, limit)),
+                );
             } else if !self.skip_top()? && !self.eat("DISTINCT") && !self.eat_any(MODIFIERS) {
                 return Ok(());
             }
@@ -103,7 +108,7 @@ impl Reader<'_, '_> {
 
     fn group_by(&mut self, select: &mut Select) -> Parsed<()> {
         self.eat("DISTINCT");
-        select.groups_by_all = self.eat("ALL");
+        select.groups_by_all = self.eat("ALL") && !self.starts_operand(0);
         let mut has_more = !select.groups_by_all;
         while has_more {
             self.eat("GROUPING SETS");
@@ -168,6 +173,10 @@ impl Reader<'_, '_> {
         if let Some(qualifier) = self.star()? {
             return self.star_options(Star { at, qualifier, ..Star::default() });
         }
+        if let Some(except) = self.hive_exclusion() {
+            self.skip(1);
+            return Ok(Item::Star(Box::new(Star { at, except, ..Star::default() })));
+        }
         let names_first = match self.peek(1) {
             Token::Eq => self.dialect() == Tsql,
             Token::Colon => self.dialect() == Duckdb,
@@ -192,6 +201,14 @@ impl Reader<'_, '_> {
         Ok(Item::Value(expr, aliases))
     }
 
+    /// The names in `` `(a|b)?+.+` ``, the regular expression that Hive users write for "all but these".
+    fn hive_exclusion(&self) -> Option<Vec<Vec<Ident>>> {
+        let Token::Word(word) = self.peek(0) else { return None };
+        let names = word.value.strip_prefix('(')?.strip_suffix(")?+.+")?;
+        let names = names.split('|').map(|name| vec![self.make_ident(name, true)]);
+        matches!(self.dialect(), Hive | Spark | Databricks).then(|| names.collect())
+    }
+
     pub fn ends_select_item(&self, ahead: usize) -> bool {
         let word = self.word(ahead);
         let is = |expected: &str| word.eq_ignore_ascii_case(expected);
@@ -203,6 +220,8 @@ impl Reader<'_, '_> {
             || is("ORDER") && self.ahead_is(ahead + 1, "SIBLINGS")
             || is("OFFSET") && matches!(next, Token::Number(..) | Token::Placeholder(_))
             || is("OPTION") && *next == Token::LParen
+            || is("LOCK") && self.ahead_is(ahead + 1, "IN")
+            || self.dialect() == Teradata && is("SAMPLE")
             || is("END") && !matches!(next, Token::Comma) && !self.ahead_is(ahead + 1, "FROM")
             || self.dialect() == Redshift && is("EXCLUDE")
             || self.dialect() == Clickhouse && (is("SETTINGS") || is("FORMAT"))
@@ -250,15 +269,11 @@ impl Reader<'_, '_> {
 
     /// Hive's `TRANSFORM(…) USING 'script'`, as opposed to the function of that name.
     fn at_script_call(&mut self) -> bool {
-        if !self.at_call("TRANSFORM") {
-            return false;
-        }
-        let start = self.index();
-        self.skip(1);
-        let found =
-            self.skip_item().is_ok() && self.at_any(&["USING", "ROW FORMAT", "RECORDWRITER"]);
-        self.seek(start);
-        found
+        self.at_call("TRANSFORM")
+            && self.look_ahead(|reader| {
+                reader.skip(1);
+                reader.skip_item().map(|()| reader.at_any(&["USING", "ROW FORMAT", "RECORDWRITER"]))
+            })
     }
 
     /// Every output of a script depends on all its inputs.

@@ -4,7 +4,7 @@ use sqlparser::tokenizer::Token;
 use veinway_model::SqlDialect::*;
 use veinway_model::{DiagnosticKind, TableType};
 
-use super::reader::{Parsed, Reader, is_among};
+use super::reader::{Parsed, Reader, bare_word, is_among};
 use super::tree::*;
 
 /// Statements that move no data.
@@ -68,16 +68,21 @@ impl Reader<'_, '_> {
             return self.at_end();
         }
         let before = self.parser.get_current_token();
-        let starts_line = before.span.start.line < u64::from(self.position().line);
-        let continues = is_among(
-            super::reader::bare_word(&before.token),
-            &["AS", "ON", "FOR", "GRANT", "UNION", "ALL"],
-        );
-        starts_line
-            && !continues
-            && self.starts_tsql_statement(0)
-            && !self.at_call("WITH")
-            && !self.at("WITH SCHEMABINDING")
+        let word_before = bare_word(&before.token);
+        let is_apart = before.span.start.line < u64::from(self.position().line)
+            || is_among(word_before, &["ON", "OFF"])
+            || self.at_any(&["INSERT", "MERGE", "SELECT"]);
+        let continues = matches!(before.token, Token::LParen | Token::Comma)
+            || is_among(
+                word_before,
+                &["AS", "FOR", "GRANT", "DENY", "REVOKE", "UNION", "ALL", "BULK"],
+            )
+            || is_among(
+                self.word(1),
+                &["CASCADE", "SET", "NO", "SCHEMABINDING", "COLUMN", "CONSTRAINT"],
+            ) && !self.at_any(&["BEGIN", "GO", "END", "ELSE"])
+            || self.at_call("WITH");
+        self.starts_tsql_statement(0) && is_apart && !continues
     }
 
     pub fn skip_statement(&mut self) -> Parsed<()> {
@@ -97,7 +102,10 @@ impl Reader<'_, '_> {
     }
 
     pub fn statement(&mut self) -> Parsed<Vec<StatementKind>> {
-        if self.eat_any(BLOCK_WORDS) || self.eat_begin()? {
+        if self.eat_any(BLOCK_WORDS)
+            || self.eat_begin()?
+            || self.dialect() == Tsql && self.eat("END")
+        {
             return Ok(Vec::new());
         }
         if self.eat_any(&["IF", "ELSEIF", "ELSIF", "WHILE"]) {
@@ -105,17 +113,22 @@ impl Reader<'_, '_> {
             self.eat_any(&["THEN", "DO", "LOOP"]);
             return Ok(vec![StatementKind::Assign(crate::name::Name::new(""), condition)]);
         }
-        if self.at_any(&["LOCKING", "LOCK ROW"]) && self.dialect() == Teradata {
-            self.skip_until(|reader| {
-                reader.at_query(0) && !reader.at("TABLE") || reader.at_write()
-            })?;
-            return Ok(Vec::new());
-        }
+        self.skip_locking()?;
         let statements = self.plain_statement()?;
         let is_ended = self.at_end()
             || self.at("END")
             || self.dialect() == Tsql && self.starts_tsql_statement(0);
         if is_ended { Ok(statements) } else { self.expected("the end of the statement") }
+    }
+
+    /// Teradata's `LOCKING ROW FOR ACCESS`.
+    pub fn skip_locking(&mut self) -> Parsed<()> {
+        if self.dialect() == Teradata && self.at_any(&["LOCKING", "LOCK"]) {
+            self.skip_until(|reader| {
+                reader.at_query(0) && !reader.at("TABLE") || reader.at_write()
+            })?;
+        }
+        Ok(())
     }
 
     /// A `BEGIN` that opens a block or a transaction, or T-SQL's `GO`.
@@ -170,11 +183,9 @@ impl Reader<'_, '_> {
     }
 
     fn caches_query(&mut self) -> bool {
-        let start = self.index();
-        let found = self.skip_until(|reader| reader.at("AS") || reader.at("SELECT")).is_ok()
-            && !self.at_end();
-        self.seek(start);
-        found
+        self.look_ahead(|reader| {
+            reader.skip_until(|reader| reader.at_any(&["AS", "SELECT"])).map(|()| !reader.at_end())
+        })
     }
 
     fn query_statement(&mut self) -> Parsed<Vec<StatementKind>> {
@@ -205,95 +216,6 @@ impl Reader<'_, '_> {
             }
         }
         Ok(vec![StatementKind::Query(query)])
-    }
-
-    fn use_statement(&mut self) -> Parsed<()> {
-        let is_named = matches!(self.peek(1), Token::Word(_));
-        // T-SQL's database is a level above the schema that qualifies a bare name.
-        if self.dialect() == Tsql
-            || is_named && self.at_any(&["ROLE", "WAREHOUSE", "SECONDARY", "MODULES"])
-        {
-            self.skip(1);
-            return self.skip_statement();
-        }
-        let is_snowflake = self.dialect() == Snowflake;
-        let is_catalog = is_named && self.eat("CATALOG")
-            || is_snowflake && !self.at("SCHEMA") && *self.peek(1) != Token::Period;
-        if is_named {
-            self.eat_any(&["DATABASE", "SCHEMA", "NAMESPACE"]);
-        }
-        if !is_catalog {
-            return self.use_schema();
-        }
-        let schema = match self.dialect() {
-            Snowflake => "PUBLIC",
-            Flink => "default_database",
-            _ => "default",
-        };
-        let catalog = self.table_parts()?;
-        self.grammar.tables.borrow_mut().use_catalog(&catalog[0], schema);
-        Ok(())
-    }
-
-    pub fn use_schema(&mut self) -> Parsed<()> {
-        let parts = self.table_parts()?;
-        self.grammar.tables.borrow_mut().use_schema(&parts);
-        Ok(())
-    }
-
-    fn set_statement(&mut self) -> Parsed<Option<StatementKind>> {
-        self.eat_any(&["SESSION", "LOCAL"]);
-        if self.eat_any(&["search_path", "SCHEMA"]) {
-            let _ = self.eat("TO") || self.eat_token(Token::Eq);
-            if self.name_text().is_ok_and(|(name, _)| name == "$user") {
-                self.skip(1);
-                self.eat_token(Token::Comma);
-            }
-            if self.name_text().is_ok() && !self.at("DEFAULT") {
-                self.use_schema()?;
-            }
-        } else if self.at_token(Token::AtSign)
-            && matches!(self.peek(2), Token::Eq | Token::Assignment)
-            || matches!(self.dialect(), Bigquery | Snowflake) && *self.peek(1) == Token::Eq
-            || self.eat_any(&["VAR", "VARIABLE"]) && *self.peek(1) == Token::Eq
-        {
-            let name = self.variable()?;
-            self.skip(1);
-            let value = self.expr()?;
-            return self.skip_statement().map(|()| Some(StatementKind::Assign(name, value)));
-        }
-        self.skip_statement().map(|()| None)
-    }
-
-    fn declare(&mut self) -> Parsed<Vec<StatementKind>> {
-        self.eat("OR REPLACE");
-        self.eat_any(&["VARIABLE", "VAR"]);
-        if self.at_token(Token::AtSign)
-            && (self.ahead_is(2, "TABLE") || self.ahead_is(2, "AS TABLE"))
-        {
-            let mut create = Create::new(self.table_name()?, TableType::Managed);
-            self.eat("AS");
-            self.skip(1);
-            create.columns = self.table_elements()?.columns;
-            return Ok(vec![StatementKind::Create(Box::new(create))]);
-        }
-        if self.ahead_is(1, "CURSOR") || self.at("CURSOR") {
-            return self.unsupported("a cursor").map(|()| Vec::new());
-        }
-        self.list(|reader| {
-            let name = reader.variable()?;
-            reader.eat("AS");
-            if !reader.word(0).is_empty() && !reader.at("DEFAULT") {
-                reader.data_type()?;
-            }
-            let has_value = reader.eat("DEFAULT")
-                || reader.eat_token(Token::Eq)
-                || reader.eat_token(Token::Assignment);
-            Ok(StatementKind::Assign(
-                name,
-                if has_value { reader.expr()? } else { Expr::default() },
-            ))
-        })
     }
 
     /// `LOAD`, `COPY` and `TRUNCATE`, which move rows between a table and something that is none.

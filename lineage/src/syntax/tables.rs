@@ -9,7 +9,7 @@ use super::reader::{Parsed, Reader};
 use super::tokens::is_templated;
 use super::tree::{Ident, TableId, TableName};
 use crate::dialect::{fold_table, table_case};
-use crate::limits::{MAX_NAME_BYTES, MAX_NAME_PARTS};
+use crate::limits::{MAX_NAME_BYTES, MAX_TABLE_PARTS};
 use crate::name::Name;
 
 #[derive(Debug)]
@@ -99,6 +99,28 @@ impl Reader<'_, '_> {
     }
 
     pub fn table_parts(&mut self) -> Parsed<Vec<Ident>> {
+        self.parts_of_at_most(MAX_NAME_BYTES)
+    }
+
+    /// Shorter than a table's name, since every table after a `USE` holds a copy.
+    pub fn database_parts(&mut self) -> Parsed<Vec<Ident>> {
+        self.parts_of_at_most(MAX_NAME_BYTES / 4)
+    }
+
+    fn parts_of_at_most(&mut self, bytes: usize) -> Parsed<Vec<Ident>> {
+        let start = self.index();
+        let parts = self.parts()?;
+        if parts.len() > MAX_TABLE_PARTS
+            || parts.iter().map(|part| part.name.text().len()).sum::<usize>() > bytes
+        {
+            self.seek(start);
+            return self
+                .expected(&format!("a name of at most {MAX_TABLE_PARTS} parts and {bytes} bytes"));
+        }
+        Ok(parts)
+    }
+
+    fn parts(&mut self) -> Parsed<Vec<Ident>> {
         let is_spelled_out = matches!(self.peek(2), Token::SingleQuotedString(_));
         if is_spelled_out && (self.at_call("IDENTIFIER") || self.at_call("TABLE")) {
             self.skip(1);
@@ -116,9 +138,7 @@ impl Reader<'_, '_> {
             } else {
                 self.read_table_part(&mut parts)?;
             }
-            if parts.len() > MAX_NAME_PARTS {
-                return self.expected(&format!("at most {MAX_NAME_PARTS} parts in a name"));
-            }
+
             // In `project-1.dataset`, the number has taken the dot.
             let took_dot = self.written_since(self.index() - 1).ends_with('.') && self.touches(0);
             if !self.eat_token(Token::Period) && !took_dot {
@@ -147,8 +167,9 @@ impl Reader<'_, '_> {
             return self.push_table_part(parts, &part, true);
         }
         let is_marked = matches!(self.peek(0), Token::AtSign | Token::Sharp | Token::DoubleSharp);
-        if is_marked || bigquery && !self.word(0).is_empty() {
-            self.skip(1 + usize::from(is_marked));
+        if is_marked || bigquery && (!self.word(0).is_empty() || self.at_token(Token::Mul)) {
+            self.skip(usize::from(is_marked));
+            self.skip_item()?;
             while bigquery
                 && self.touches(0)
                 && !self.written_since(start).ends_with('.')

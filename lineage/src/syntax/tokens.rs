@@ -4,7 +4,7 @@
 use std::iter::Peekable;
 
 use rustc_hash::FxHashMap;
-use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
+use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer, Whitespace};
 use veinway_model::SqlDialect;
 
 use super::lexicon::Lexicon;
@@ -32,7 +32,8 @@ struct Lexeme {
 }
 
 pub fn scan(sql: &str, dialect: SqlDialect) -> Result<Scanned, TooLarge> {
-    let lexemes = lex(sql, dialect)?;
+    let mut lexemes = Vec::with_capacity(sql.len() / 6);
+    lex(&mut Cursor { sql, byte: 0, at: Location::new(1, 1) }, sql.len(), dialect, &mut lexemes)?;
     let mut client = Client {
         sql,
         dialect,
@@ -52,41 +53,57 @@ pub fn scan(sql: &str, dialect: SqlDialect) -> Result<Scanned, TooLarge> {
     Ok(client.scanned)
 }
 
-/// After text that cannot be tokenized, starts again at the next semicolon.
-fn lex(sql: &str, dialect: SqlDialect) -> Result<Vec<Lexeme>, TooLarge> {
-    let mut cursor = Cursor { sql, byte: 0, at: Location::new(1, 1) };
-    let mut lexemes = Vec::with_capacity(sql.len() / 6);
+/// Reads from `cursor` to the byte `end`. After text that cannot be tokenized, starts again at the
+/// next semicolon.
+fn lex(
+    cursor: &mut Cursor,
+    end: usize,
+    dialect: SqlDialect,
+    lexemes: &mut Vec<Lexeme>,
+) -> Result<(), TooLarge> {
     for restart in 0..=MAX_RESTARTS {
         let origin = cursor.at;
         let absolute = |at: Location| match at.line {
             0 | 1 => Location::new(origin.line, origin.column + at.column.saturating_sub(1)),
             line => Location::new(origin.line + line - 1, at.column),
         };
-        let mut tokens = Vec::with_capacity((sql.len() - cursor.byte) / 3);
-        let outcome = Tokenizer::new(&Lexicon(dialect), &sql[cursor.byte..])
+        let mut tokens = Vec::with_capacity((end - cursor.byte) / 3);
+        let outcome = Tokenizer::new(&Lexicon(dialect), &cursor.sql[cursor.byte..end])
             .tokenize_with_location_into_buf(&mut tokens);
         for TokenWithSpan { token, span } in tokens {
             let (start, at) = (cursor.advance(absolute(span.start)), cursor.at);
+            let mut inside = *cursor;
             let text = Text { start, end: cursor.advance(absolute(span.end)) };
-            if !matches!(token, Token::Whitespace(_) | Token::CopyData { .. }) {
-                lexemes.push(Lexeme { token, at, text });
-            }
-            if lexemes.len() > MAX_TOKENS {
-                return Err(TooLarge::Tokens);
+            match &token {
+                // `mysqldump` wraps its views in `/*!50001 … */`. sqlparser can open such comments,
+                // but then misplaces their tokens.
+                Token::Whitespace(Whitespace::MultiLineComment(comment))
+                    if dialect == SqlDialect::Mysql
+                        && let Some(versioned) = comment.strip_prefix('!') =>
+                {
+                    let digits = versioned.bytes().take_while(u8::is_ascii_digit).count();
+                    inside
+                        .advance(Location::new(at.line, at.column + ("/*!".len() + digits) as u64));
+                    lex(&mut inside, text.end as usize - "*/".len(), dialect, lexemes)?;
+                }
+                Token::Whitespace(_) | Token::CopyData { .. } => {}
+                _ if lexemes.len() >= MAX_TOKENS => return Err(TooLarge::Tokens),
+                _ => lexemes.push(Lexeme { token, at, text }),
             }
         }
         if outcome.is_ok() {
             break;
         }
         let (start, at) = (cursor.byte as u32, cursor.at);
-        while cursor.step().is_some_and(|ch| ch != ';' || restart == MAX_RESTARTS) {}
+        while cursor.byte < end && (cursor.step() != Some(';') || restart == MAX_RESTARTS) {}
         let text = Text { start, end: cursor.byte as u32 };
         lexemes.extend([UNREADABLE, Token::SemiColon].map(|token| Lexeme { token, at, text }));
     }
-    Ok(lexemes)
+    Ok(())
 }
 
 /// Turns the tokenizer's lines and columns into byte offsets, in one pass.
+#[derive(Clone, Copy)]
 struct Cursor<'s> {
     sql: &'s str,
     byte: usize,

@@ -1,18 +1,20 @@
 //! `UPDATE`, `DELETE` and `MERGE`.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use veinway_model::{ColumnUse, DiagnosticKind, SqlDialect};
 
 use super::Tracer;
 use super::columns::Columns;
-use super::graph::NodeId;
+use super::graph::{Node, NodeId};
 use super::insert::Values;
 use super::scope::{Binding, Frame, Scope};
 use super::tables::Place;
+use crate::name::Name;
 use crate::syntax::tree::*;
 
-/// What a statement writes to each of its bindings, by index.
-type Changes = std::collections::BTreeMap<usize, Values>;
+/// What a statement writes to each table.
+type Changes = FxHashMap<Place, Values>;
 
 impl<'a> Tracer<'a> {
     /// Gives the frame that `RETURNING` reads, with the target first.
@@ -35,32 +37,31 @@ impl<'a> Tracer<'a> {
             .filter_map(|target| self.position_of(target, &frame.bindings))
             .collect_vec();
         let main = named.first().copied().unwrap_or_default();
-        let mut changes: Changes = named.into_iter().map(|index| (index, Vec::new())).collect();
+        let mut changes = Changes::default();
+        let mut written = named;
         for effect in effects {
-            self.effect(effect, main, &scope, &mut changes);
+            self.effect(effect, main, &scope, &mut changes, &mut written);
         }
-        if changes.is_empty() {
-            changes.insert(main, Vec::new());
+        if written.is_empty() {
+            written.push(main);
         }
         filters.iter().for_each(|filter| self.condition(ColumnUse::Filter, filter, &scope));
-        let places =
-            changes.keys().map(|&index| self.writable(&frame.bindings[index])).collect_vec();
-        for binding in changes.keys().map(|&index| &frame.bindings[index]) {
+        for binding in written.into_iter().unique().map(|index| &frame.bindings[index]) {
+            if let Some(place) = self.writable(binding) {
+                changes.entry(place).or_default();
+            }
             if matches!(binding.place, Some(Place::Table(_))) {
                 self.graph.unread(binding.rows);
             }
         }
+        if changes.is_empty() {
+            let message = "the statement's target is not one table";
+            self.diagnose(DiagnosticKind::Unsupported, self.at, message.into());
+        }
         let rows = self.take_rows(start);
         self.rows.push(rows);
-        for (place, values) in places.into_iter().zip(changes.into_values()) {
-            match place {
-                Some(place) => self.store(&place, values, rows, false),
-                None => self.diagnose(
-                    DiagnosticKind::Unsupported,
-                    self.at,
-                    "the statement's target is not one table".into(),
-                ),
-            }
+        for (place, values) in changes {
+            self.store(&place, values, rows, false);
         }
         frame.bindings.swap(0, main);
         frame
@@ -82,7 +83,15 @@ impl<'a> Tracer<'a> {
         })
     }
 
-    fn effect(&mut self, effect: &'a Effect, main: usize, scope: &Scope, changes: &mut Changes) {
+    /// Adds to `changes`, and adds the index of each binding that it writes to `written`.
+    fn effect(
+        &mut self,
+        effect: &'a Effect,
+        main: usize,
+        scope: &Scope,
+        changes: &mut Changes,
+        written: &mut Vec<usize>,
+    ) {
         let bindings = &scope.frame.bindings;
         if let Effect::Set(assignments) = effect {
             for (parts, node) in assignments
@@ -91,11 +100,10 @@ impl<'a> Tracer<'a> {
                 .collect_vec()
             {
                 let (index, column) = self.assigned_column(parts, main, bindings);
-                let name = match &bindings[index].place {
-                    Some(place) => self.target_column(place, column),
-                    None => column.name.clone(),
-                };
-                changes.entry(index).or_default().push((name, node));
+                written.push(index);
+                if let Some((place, name)) = self.stored_column(&bindings[index], column) {
+                    changes.entry(place).or_default().push((name, node));
+                }
             }
             return;
         }
@@ -124,7 +132,26 @@ impl<'a> Tracer<'a> {
                 }
             }
         };
-        changes.entry(main).or_default().extend(values);
+        written.push(main);
+        changes.entry(place).or_default().extend(values);
+    }
+
+    /// Where an assigned column is kept. Through a CTE or subquery, that is its one source.
+    fn stored_column(&mut self, binding: &Binding, column: &Ident) -> Option<(Place, Name)> {
+        if let Some(place) = &binding.place {
+            return Some((place.clone(), self.target_column(place, column)));
+        }
+        let node = self.within(column, std::slice::from_ref(&binding.columns));
+        let sources = node.map(|node| self.graph.sources(node)).unwrap_or_default();
+        if let [source] = sources[..]
+            && let Node::Column { table, name } = &self.graph.nodes()[source.node]
+        {
+            return Some((Place::Table(*table), name.clone()));
+        }
+        let message =
+            format!("`{}` is not one table's column, so its new value is not traced", column.name);
+        self.diagnose(DiagnosticKind::Unsupported, column.at, message);
+        None
     }
 
     /// Each column that is assigned, as written, with its value.
@@ -135,16 +162,11 @@ impl<'a> Tracer<'a> {
     ) -> Vec<(&'a [Ident], NodeId)> {
         let row = self.query(&assignment.values, Some(scope));
         self.rows.push(row.rows);
-        let names = assignment.columns.iter().map(|parts| parts[0].name.clone()).collect_vec();
+        let count = assignment.columns.len();
         if row.columns.is_closed() {
-            self.check_count(
-                None,
-                names.len(),
-                row.columns.fields().len(),
-                assignment.columns[0][0].at,
-            );
+            self.check_count(None, count, row.columns.fields().len(), assignment.columns[0][0].at);
         }
-        let nodes = self.place(&names, &row.columns);
+        let nodes = self.place(count, &row.columns);
         assignment
             .columns
             .iter()

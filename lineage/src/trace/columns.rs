@@ -100,6 +100,8 @@ impl Rest {
 pub struct Columns {
     fields: Vec<Field>,
     rests: Vec<Rc<Rest>>,
+    /// How many fields come before the first rest.
+    placed: usize,
     /// What any other name means, though `*` leaves it out: a field of an unnested struct.
     pub fallback: Option<NodeId>,
     positions: OnceCell<FxHashMap<Name, Vec<usize>>>,
@@ -118,7 +120,8 @@ impl Columns {
         // Without this, `SELECT * FROM c a, c b` doubles an unknown table at each CTE.
         fields.dedup_by(|a, b| rest(a).is_some_and(|a| Some(a) == rest(b)));
         let rests = fields.iter().filter_map(rest).unique().collect();
-        Rc::new(Self { fields, rests, fallback, positions: OnceCell::new() })
+        let placed = fields.iter().map_while(Field::column).count();
+        Rc::new(Self { fields, rests, placed, fallback, positions: OnceCell::new() })
     }
 
     pub fn fields(&self) -> &[Field] {
@@ -141,6 +144,10 @@ impl Columns {
     /// The columns before the first unknown one, whose positions are therefore known.
     pub fn leading(&self) -> impl Iterator<Item = &Column> {
         self.fields.iter().map_while(Field::column)
+    }
+
+    pub fn at(&self, position: usize) -> Option<&Column> {
+        self.fields[..self.placed].get(position)?.column()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &Name> {

@@ -1,5 +1,7 @@
 //! Functions that make rows. Every output depends on the arguments.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
 use veinway_model::SqlDialect;
 
@@ -72,7 +74,7 @@ impl<'a> Tracer<'a> {
         call: &Generator,
         alias: Option<&Alias>,
         arguments: Vec<Vec<NodeId>>,
-    ) -> std::rc::Rc<Columns> {
+    ) -> Rc<Columns> {
         let function = &call.function.name;
         let step = |inputs| Node::Step { name: None, text: call.text, computes: true, inputs };
         let value = self.graph.add(step(arguments.concat()));
@@ -126,7 +128,7 @@ impl<'a> Tracer<'a> {
         index: usize,
         table: &'a Query,
         siblings: &Scope,
-    ) -> std::rc::Rc<Columns> {
+    ) -> Rc<Columns> {
         let input = self.query(table, siblings.outer);
         self.rows.push(input.rows);
         let frame = Frame::of(Binding::new(None, input.columns.clone(), input.rows));

@@ -140,13 +140,15 @@ impl Graph {
 
     /// The one node of a lasting table's column.
     pub fn column(&mut self, table: TableId, name: &Name) -> NodeId {
+        if self.is_exhausted() {
+            return self.add(Node::Unknown(name.clone()));
+        }
         let spellings = self.columns.entry((table, name.clone())).or_default();
+        self.steps += spellings.len();
         let is_same = |node: &&NodeId| matches!(&self.nodes[**node], Node::Column { name: known, .. } if self.case.same(known.text(), name.text()));
         if let Some(&node) = spellings.iter().find(is_same) {
-            self.steps += spellings.len();
             return node;
         }
-        self.steps += spellings.len();
         spellings.push(self.nodes.len());
         self.add(Node::Column { table, name: name.clone() })
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use veinway_model::{ColumnUse, DiagnosticKind, SqlDialect};
 
 use super::Tracer;
-use super::columns::{Column, Columns, Field, Relation};
+use super::columns::{Columns, Field, Relation};
 use super::graph::{Node, NodeId};
 use super::scope::{Binding, Frame, Scope};
 use super::tables::Place;
@@ -42,23 +42,21 @@ impl<'a> Tracer<'a> {
     }
 
     /// Each known column under its own name, or under the one that an engine would make up.
-    pub fn by_own_name(&self, columns: &Columns) -> Values {
-        let made_up = |index: usize, column: &Column| match (
-            self.dialect,
-            &self.graph.nodes()[column.node],
-        ) {
-            (SqlDialect::Hive, _) => format!("_c{index}"),
-            (_, Node::Step { text, .. }) => self.expression(*text),
-            _ => format!("column{}", index + 1),
-        };
-        let name = |index, column: &Column| {
-            column.name.clone().unwrap_or_else(|| Name::new(&made_up(index, column)))
-        };
-        columns
-            .known()
-            .enumerate()
-            .map(|(index, column)| (name(index, column), column.node))
-            .collect()
+    pub fn by_own_name(&mut self, columns: &Columns) -> Values {
+        let mut values = Vec::new();
+        for (index, column) in columns.known().enumerate() {
+            let name = match (&column.name, &self.graph.nodes()[column.node]) {
+                (Some(name), _) => name.clone(),
+                _ if self.dialect == SqlDialect::Hive => Name::new(&format!("_c{index}")),
+                (_, Node::Step { text, .. }) => Name::new(&self.expression(*text)),
+                _ => Name::new(&format!("column{}", index + 1)),
+            };
+            if !self.graph.spend(1 + name.text().len() / 4) {
+                break;
+            }
+            values.push((name, column.node));
+        }
+        values
     }
 
     pub fn by_position(
@@ -73,7 +71,7 @@ impl<'a> Tracer<'a> {
             self.check_count(Some(place), names.len(), found, at);
         }
         self.graph.spend(names.len());
-        let nodes = self.place(names, columns);
+        let nodes = self.place(names.len(), columns);
         names.iter().zip(nodes).filter_map(|(name, node)| Some((name.clone(), node?))).collect()
     }
 
@@ -251,8 +249,7 @@ impl<'a> Tracer<'a> {
             .iter()
             .map(|(name, is_fixed)| (self.target_column(place, name), *is_fixed))
             .collect_vec();
-        let fixed: FxHashSet<&Name> =
-            partitions.iter().filter(|(_, is_fixed)| *is_fixed).map(|(name, _)| name).collect();
+        let partitioned: FxHashSet<&Name> = partitions.iter().map(|(name, _)| name).collect();
         let dynamic =
             partitions.iter().filter(|(_, is_fixed)| !is_fixed).map(|(name, _)| name.clone());
         let names = if !listed.is_empty() {
@@ -263,7 +260,8 @@ impl<'a> Tracer<'a> {
                 .unique_by(Name::to_string)
                 .collect_vec()
         } else if let Some(mut names) = self.column_names(place) {
-            names.retain(|name| !fixed.contains(name));
+            names.retain(|name| !partitioned.contains(name));
+            names.extend(dynamic);
             if matches!(self.dialect, SqlDialect::Postgres | SqlDialect::Redshift)
                 && columns.is_closed()
             {

@@ -10,12 +10,14 @@ mod from;
 mod generator;
 mod graph;
 mod insert;
+mod problems;
 mod query;
 mod report;
 mod reshape;
 mod resolve;
 mod scope;
 mod select;
+mod star;
 mod tables;
 
 use std::rc::Rc;
@@ -26,9 +28,10 @@ use veinway_model::{DiagnosticKind, SqlDialect};
 use self::columns::{Columns, Relation};
 use self::graph::{Graph, NodeId};
 use self::report::Report;
+use self::scope::{Frame, Scope};
 use self::tables::Temporary;
 use crate::name::Name;
-use crate::syntax::tree::{Position, Statement, StatementKind, TableId};
+use crate::syntax::tree::{Expr, Position, Statement, StatementKind, TableId};
 use crate::{Analysis, Schemas, Script, Sink};
 
 struct Tracer<'a> {
@@ -45,14 +48,14 @@ struct Tracer<'a> {
     /// The CTEs in scope under each name, innermost last.
     ctes: FxHashMap<Name, Vec<Relation>>,
     /// ClickHouse's `WITH expression AS name`, traced where it is used.
-    named_expressions: FxHashMap<Name, &'a crate::syntax::tree::Expr>,
+    named_expressions: FxHashMap<Name, &'a Expr>,
     temporaries: FxHashMap<Name, Temporary>,
     /// Each variable's value and rows.
     variables: FxHashMap<Name, (NodeId, NodeId)>,
     /// Each lasting table's columns at this point of the script, once asked for.
     tables: FxHashMap<TableId, Rc<Columns>>,
     /// The tables of the `SELECT` that ended last, which MySQL's upsert can read.
-    last_frame: scope::Frame,
+    last_frame: Frame,
 }
 
 pub fn trace(script: &Script, schemas: &Schemas, sink: Option<&Sink>) -> Analysis {
@@ -70,7 +73,7 @@ pub fn trace(script: &Script, schemas: &Schemas, sink: Option<&Sink>) -> Analysi
         temporaries: FxHashMap::default(),
         variables: FxHashMap::default(),
         tables: FxHashMap::default(),
-        last_frame: scope::Frame::default(),
+        last_frame: Frame::default(),
     };
     for statement in &script.statements {
         tracer.statement(statement);
@@ -92,16 +95,14 @@ impl<'a> Tracer<'a> {
     fn statement(&mut self, statement: &'a Statement) {
         self.at = statement.at;
         self.rows.clear();
+        self.last_frame = Frame::default();
         match &statement.kind {
             StatementKind::Query(query) => self.bare_query(query),
             StatementKind::Create(create) => self.create(create),
             StatementKind::Alter(table, alterations) => self.alter(table, alterations),
             StatementKind::Assign(name, value) => {
-                let value = self.step(
-                    Some(name.clone()),
-                    value,
-                    &scope::Scope::of(&scope::Frame::default(), None),
-                );
+                let value =
+                    self.step(Some(name.clone()), value, &Scope::of(&Frame::default(), None));
                 let rows = self.take_rows(0);
                 self.assign(name, value, rows);
             }

@@ -7,7 +7,7 @@ use veinway_model::{ColumnUse, DiagnosticKind};
 
 use super::Tracer;
 use super::columns::{Column, Columns, Field, Relation, Rest};
-use super::graph::Node;
+use super::graph::{Node, NodeId};
 use super::scope::{Binding, Frame, Scope};
 use crate::dialect::has_implicit_recursion;
 use crate::limits::with_stack;
@@ -150,10 +150,13 @@ impl<'a> Tracer<'a> {
                     .graph
                     .add(Node::Use { usage: ColumnUse::Filter, inputs: right.nodes().collect() });
                 self.graph.connect(rows, [filter]);
-            } else if is_positional {
-                left.leading()
-                    .zip(right.leading())
-                    .for_each(|(to, from)| self.graph.connect(to.node, [from.node]));
+            } else if !operation.by_name && (left.is_closed() || right.is_closed()) {
+                let values = if left.is_closed() {
+                    self.place(left.fields().len(), right)
+                } else {
+                    right.leading().map(|column| Some(column.node)).collect()
+                };
+                left.leading().zip(values).for_each(|(to, from)| self.graph.connect(to.node, from));
             } else {
                 result.columns = self.combine_by_name(left, right, operation);
             }
@@ -162,13 +165,13 @@ impl<'a> Tracer<'a> {
         result
     }
 
-    fn merging(&mut self, name: Option<Name>, first: usize) -> Field {
+    fn merging(&mut self, name: Option<Name>, first: NodeId) -> Field {
         let node = self.graph.open_merge("UNION");
         self.graph.connect(node, [first]);
         Field::Column(Column { name, node })
     }
 
-    /// For `BY NAME`, and for columns whose positions are unknown.
+    /// For `BY NAME`, and for two sides that both have unknown columns, which most likely match.
     fn combine_by_name(
         &mut self,
         left: &Columns,
@@ -201,7 +204,7 @@ impl<'a> Tracer<'a> {
             .skip(placed)
             .filter_map(|column| Some((column.name.as_ref()?, column.node)))
         {
-            if left.find(name).next().is_none() && (operation.by_name || left_rest.is_some()) {
+            if left.find(name).next().is_none() {
                 let inputs =
                     left_rest.iter().map(|rest| self.of_rest(rest, name)).chain([node]).collect();
                 let node = self.graph.merge("UNION", inputs);
@@ -209,9 +212,7 @@ impl<'a> Tracer<'a> {
             }
         }
         let rests = left_rest.iter().chain(&right_rest).cloned().collect_vec();
-        if let Some(rest) =
-            self.one_rest(&rests).filter(|_| operation.by_name || left_rest.is_some())
-        {
+        if let Some(rest) = self.one_rest(&rests) {
             fields
                 .iter_mut()
                 .filter(|field| field.column().is_none())
@@ -235,9 +236,9 @@ impl<'a> Tracer<'a> {
         if names.is_empty() || !self.graph.spend(16 * columns.fields().len()) {
             return columns.clone();
         }
-        let own = names.iter().map(|name| name.name.clone()).collect_vec();
+
         let mut fields = self
-            .place(&own, columns)
+            .place(names.len(), columns)
             .into_iter()
             .zip(names)
             .map(|(node, name)| {
@@ -255,8 +256,8 @@ impl<'a> Tracer<'a> {
         Columns::new(fields)
     }
 
-    /// The value for each of `names` by position, counting from both ends if the middle is unknown.
-    pub fn place(&mut self, names: &[Name], columns: &Columns) -> Vec<Option<usize>> {
+    /// The value for each of `count` positions, counting from both ends if the middle is unknown.
+    pub fn place(&mut self, count: usize, columns: &Columns) -> Vec<Option<NodeId>> {
         let middle = match columns.rests() {
             [] => columns.fallback,
             [rest] if rest.tables.is_empty() => {
@@ -264,7 +265,7 @@ impl<'a> Tracer<'a> {
             }
             _ => None,
         };
-        let mut nodes = vec![middle; names.len()];
+        let mut nodes = vec![middle; count];
         if !columns.is_closed() {
             let trailing = columns.fields().iter().rev().map_while(Field::column);
             nodes

@@ -1,23 +1,22 @@
-//! Builds the [`Analysis`]: edges, derivation trees, problems and diagnostics.
+//! Builds the [`Analysis`]: its edges and its derivation trees.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use veinway_model::{ColumnUse, DiagnosticKind};
+use veinway_model::{ColumnUse, Diagnostic};
 
 use super::Tracer;
-use super::columns::Columns;
+
 use super::graph::{Node, NodeId};
 use super::tables::Place;
-use crate::limits::{MAX_EXPRESSION_BYTES, excerpt};
+use crate::limits::{MAX_DIAGNOSTICS, MAX_EXPRESSION_BYTES, excerpt};
 use crate::name::Name;
-use crate::syntax::tree::{Ident, Position, TableId, Text};
+use crate::syntax::tree::{TableId, Text};
 use crate::*;
 
 /// The work that an entry of the result counts as, besides its text.
-const ENTRY_STEPS: usize = 32;
+pub const ENTRY_STEPS: usize = 32;
 
 #[derive(Default)]
 pub struct Report {
@@ -30,6 +29,22 @@ pub struct Report {
     column_edges: FxHashSet<(NodeId, Place, Option<String>, ColumnUse)>,
     /// Where each node is in `analysis.derivations`.
     derivations: FxHashMap<NodeId, usize>,
+}
+
+/// Keeps the first diagnostics of each kind, and one that counts the others.
+fn first_of_each_kind(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let totals = diagnostics.iter().counts_by(|diagnostic| diagnostic.kind);
+    let mut counts = FxHashMap::<_, usize>::default();
+    diagnostics.retain_mut(|diagnostic| {
+        let count = counts.entry(diagnostic.kind).or_default();
+        *count += 1;
+        if *count == MAX_DIAGNOSTICS + 1 {
+            let others = totals[&diagnostic.kind] - MAX_DIAGNOSTICS;
+            diagnostic.message = format!("{others} more of this kind, from here on, are left out");
+        }
+        *count <= MAX_DIAGNOSTICS + 1
+    });
+    diagnostics
 }
 
 impl Tracer<'_> {
@@ -58,6 +73,7 @@ impl Tracer<'_> {
             .unique()
             .collect_vec();
         diagnostics.sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
+        let diagnostics = first_of_each_kind(diagnostics);
         let problems = problems.drain(..).unique().collect();
         Analysis { sources, targets, references, diagnostics, problems, ..self.report.analysis }
     }
@@ -71,7 +87,7 @@ impl Tracer<'_> {
         Some(TableColumn { table: self.path(*table).clone(), column: name.to_string() })
     }
 
-    fn dataset(&self, place: &Place) -> Option<Dataset> {
+    pub fn dataset(&self, place: &Place) -> Option<Dataset> {
         match place {
             Place::Table(table) => Some(Dataset::Table(self.path(*table).clone())),
             Place::Temporary(_) => None,
@@ -142,14 +158,14 @@ impl Tracer<'_> {
         }
     }
 
-    fn path_bytes(&self, table: TableId) -> usize {
+    pub fn path_bytes(&self, table: TableId) -> usize {
         self.path(table).parts().iter().map(String::len).sum()
     }
 
     pub fn report_output(&mut self, name: &Name, root: NodeId) {
         let mut open = FxHashSet::default();
         let mut stack = vec![(root, false)];
-        while let Some((node, has_inputs)) = stack.pop() {
+        while let Some((node, has_inputs)) = stack.pop().filter(|_| !self.graph.is_exhausted()) {
             if has_inputs {
                 let index = self.derivation(node);
                 self.report.derivations.insert(node, index);
@@ -171,7 +187,7 @@ impl Tracer<'_> {
     /// these, their source columns stand in.
     fn derivation(&mut self, node: NodeId) -> usize {
         let mut inputs = Vec::new();
-        for input in self.graph.nodes()[node].inputs().to_vec() {
+        for input in self.graph.nodes()[node].inputs().iter().copied().unique().collect_vec() {
             if let Some(&index) = self.report.derivations.get(&input) {
                 inputs.push(index);
                 continue;
@@ -203,121 +219,12 @@ impl Tracer<'_> {
             }
             _ => Derivation::Step { name: None, expression: String::new(), inputs },
         };
+        if let Derivation::Step { expression: text, .. } | Derivation::Constant(text) = &derivation
+        {
+            self.graph.spend(text.len() / 4);
+        }
         self.report.references.insert(node);
         self.report.analysis.derivations.push(derivation);
         self.report.analysis.derivations.len() - 1
-    }
-
-    pub fn diagnose(&mut self, kind: DiagnosticKind, at: Position, message: String) {
-        if self.graph.spend(ENTRY_STEPS + message.len() / 4) {
-            self.report.analysis.diagnostics.push(at.diagnostic(kind, message));
-        }
-    }
-
-    fn report_problem(&mut self, kind: ProblemKind, at: Position, message: String) {
-        let is_ambiguity = matches!(kind, ProblemKind::AmbiguousColumn { .. });
-        self.diagnose(
-            if is_ambiguity { DiagnosticKind::Ambiguous } else { DiagnosticKind::Unresolved },
-            at,
-            message,
-        );
-        if !self.graph.is_exhausted() {
-            self.report.analysis.problems.push(Problem { kind, line: at.line });
-        }
-    }
-
-    /// The lasting tables that `nodes` lead to.
-    pub fn tables_behind(&mut self, nodes: &[NodeId]) -> Vec<TableId> {
-        let root = self.graph.merge("", nodes.to_vec());
-        let sources = self.graph.sources(root);
-        let tables = sources.iter().filter_map(|source| match self.graph.nodes()[source.node] {
-            Node::Column { table, .. } | Node::Table(table) => Some(table),
-            _ => None,
-        });
-        let tables = tables.unique().collect_vec();
-        self.graph
-            .spend(tables.iter().map(|&table| ENTRY_STEPS + self.path_bytes(table) / 4).sum());
-        tables
-    }
-
-    /// The first few of `tables`, for a message.
-    pub fn list_tables(&self, tables: impl IntoIterator<Item = TableId>) -> String {
-        let mut names = tables.into_iter().unique().map(|table| format!("`{}`", self.path(table)));
-        let listed = names.by_ref().take(5).join(", ");
-        match names.next() {
-            Some(_) => format!("{listed} and others"),
-            None if listed.is_empty() => "what the query reads".to_owned(),
-            None => listed,
-        }
-    }
-
-    pub fn report_missing(&mut self, name: &Ident, behind: &[NodeId]) {
-        let tables = self.tables_behind(behind);
-        let message = format!(
-            "there is no column `{}` in {}",
-            name.name,
-            self.list_tables(tables.iter().copied())
-        );
-        let tables = tables.into_iter().map(|table| self.path(table).clone()).collect();
-        self.report_problem(
-            ProblemKind::MissingColumn { tables, column: name.name.to_string() },
-            name.at,
-            message,
-        );
-    }
-
-    pub fn report_ambiguous(&mut self, name: &Ident, candidates: &[NodeId]) {
-        self.report.references.extend(candidates);
-        let tables = self.tables_behind(candidates);
-        let message = format!(
-            "`{}` names {} columns, from {}",
-            name.name,
-            candidates.len(),
-            self.list_tables(tables.iter().copied())
-        );
-        let tables = tables.into_iter().map(|table| self.path(table).clone()).collect();
-        self.report_problem(
-            ProblemKind::AmbiguousColumn { tables, column: name.name.to_string() },
-            name.at,
-            message,
-        );
-    }
-
-    pub fn check_count(
-        &mut self,
-        place: Option<&Place>,
-        expected: usize,
-        found: usize,
-        at: Position,
-    ) {
-        if expected != found {
-            let target = place.and_then(|place| self.dataset(place));
-            let message = format!("the query gives {found} columns where {expected} are needed");
-            self.report_problem(ProblemKind::ColumnCount { target, expected, found }, at, message);
-        }
-    }
-
-    pub fn report_unknown_table(&mut self, name: &Ident) {
-        self.diagnose(
-            DiagnosticKind::Unresolved,
-            name.at,
-            format!("the query has no table or alias `{}`", name.name),
-        );
-    }
-
-    pub fn report_unknown_star(&mut self, segments: &[Rc<Columns>], at: Position) {
-        let rests = segments.iter().flat_map(|columns| columns.rests()).collect_vec();
-        if rests.is_empty() || self.report.ignores_unknown_stars {
-            return;
-        }
-        self.graph.spend(rests.len());
-        let message = if rests.iter().all(|rest| rest.tables.is_empty()) {
-            "`*` covers fields or generated columns whose names are unknown".to_owned()
-        } else {
-            let tables =
-                self.list_tables(rests.iter().flat_map(|rest| rest.tables.iter().copied()));
-            format!("`*` covers {tables}, whose columns are unknown")
-        };
-        self.diagnose(DiagnosticKind::Unresolved, at, message);
     }
 }

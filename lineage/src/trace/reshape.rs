@@ -51,10 +51,7 @@ impl<'a> Tracer<'a> {
                 self.matched(clauses, measures, *all_rows, &mut frame, siblings.outer)
             }
         };
-        let own_name = frame
-            .bindings
-            .first()
-            .and_then(|binding| binding.alias.clone().or(binding.own_name.clone()));
+        let own_name = frame.bindings.first().and_then(|binding| binding.name().cloned());
         Binding { own_name, ..Binding::new(None, Columns::new(fields), self.take_rows(start)) }
     }
 

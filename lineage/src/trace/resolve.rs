@@ -11,6 +11,7 @@ use super::graph::{Node, NodeId};
 use super::scope::{Aliases, Binding, Scope};
 use super::tables::Place;
 use crate::dialect::{column_case, has_row_values, has_struct_fields};
+use crate::name::Name;
 use crate::syntax::tree::Ident;
 
 /// Names that an engine supplies, unless a known column has taken them.
@@ -18,11 +19,12 @@ use crate::syntax::tree::Ident;
 fn pseudo_columns(dialect: SqlDialect) -> &'static [&'static str] {
     use SqlDialect::*;
     match dialect {
-        Oracle => &["ROWNUM", "ROWID", "LEVEL", "USER", "UID", "CONNECT_BY_ISLEAF", "CONNECT_BY_ISCYCLE", "ORA_ROWSCN"],
+        Oracle => &["ROWNUM", "ROWID", "USER", "UID", "CONNECT_BY_ISLEAF", "CONNECT_BY_ISCYCLE", "ORA_ROWSCN"],
         Postgres | Redshift => &["USER", "CTID", "XMIN", "XMAX", "TABLEOID"],
         Hive | Spark | Databricks => &["INPUT__FILE__NAME", "BLOCK__OFFSET__INSIDE__FILE", "_METADATA"],
         Bigquery => &["_PARTITIONTIME", "_PARTITIONDATE", "_TABLE_SUFFIX", "_FILE_NAME"],
         Sqlite | Duckdb => &["ROWID", "_ROWID_"],
+        Teradata => &["DATE", "TIME", "USER"],
         Generic => &["ROWNUM"],
         _ => &[],
     }
@@ -69,8 +71,21 @@ impl<'a> Tracer<'a> {
         if alias.is_some() && scope.aliases == Aliases::First {
             return alias;
         }
+        self.graph.spend(frame.bindings.len());
+        // In `FROM t, UNNEST(hits) AS hits`, the element hides the array.
+        if self.dialect == SqlDialect::Bigquery
+            && let Some(element) = frame
+                .bindings
+                .iter()
+                .find(|binding| binding.is_generator && binding.is_called(name))
+        {
+            return Some(self.whole_row(std::slice::from_ref(&element.columns), name.at));
+        }
         if let Some(node) = self.known(name, &frame.visible) {
             return Some(node);
+        }
+        if frame.is_hierarchical && name.name.is("LEVEL") {
+            return Some(self.graph.open_merge("pseudo-column"));
         }
         let rests = self.rests(name, &frame.visible);
         if let Some(alias) = alias
@@ -206,7 +221,7 @@ impl<'a> Tracer<'a> {
         Some(self.unknown(name))
     }
 
-    pub fn of_rest(&mut self, rest: &Rest, name: &crate::name::Name) -> NodeId {
+    pub fn of_rest(&mut self, rest: &Rest, name: &Name) -> NodeId {
         let mut inputs =
             rest.tables.iter().map(|&table| self.graph.column(table, name)).collect_vec();
         self.report.references.extend(&inputs);
@@ -224,7 +239,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn supplied_on_row(&mut self, name: &Ident) -> Option<NodeId> {
-        let can_be_column = name.name.is("USER") || name.name.is("LEVEL") || name.name.is("UID");
+        let can_be_column = ["USER", "UID", "DATE", "TIME"].iter().any(|word| name.name.is(word));
         if can_be_column || self.variables.contains_key(&name.name) {
             None
         } else {
@@ -292,7 +307,17 @@ impl<'a> Tracer<'a> {
             }
             _ => database.is_empty() || binding.alias.is_none(),
         };
-        bindings.iter().filter(|binding| binding.is_called(name)).filter(in_database).collect()
+        let mut found = bindings
+            .iter()
+            .filter(|binding| binding.is_called(name))
+            .filter(in_database)
+            .collect_vec();
+        let is_exact =
+            |binding: &&Binding| binding.name().is_some_and(|own| own.text() == name.name.text());
+        if found.len() > 1 && found.iter().any(is_exact) {
+            found.retain(is_exact);
+        }
+        found
     }
 
     pub fn missing(&mut self, name: &Ident, bindings: &[&Binding]) -> NodeId {

@@ -18,6 +18,8 @@ pub struct Frame {
     pub visible: Vec<Rc<Columns>>,
     pub aliases: FxHashMap<Name, NodeId>,
     pub windows: FxHashMap<Name, NodeId>,
+    /// Whether `CONNECT BY` supplies `LEVEL`.
+    pub is_hierarchical: bool,
 }
 
 /// One table, subquery or generator of a `FROM` clause.
@@ -37,8 +39,12 @@ impl Binding {
         Self { alias, own_name: None, place: None, is_generator: false, columns, rows }
     }
 
+    pub fn name(&self) -> Option<&Name> {
+        self.alias.as_ref().or(self.own_name.as_ref())
+    }
+
     pub fn is_called(&self, name: &Ident) -> bool {
-        self.alias.as_ref().or(self.own_name.as_ref()) == Some(&name.name)
+        self.name() == Some(&name.name)
     }
 }
 

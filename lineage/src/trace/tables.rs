@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use veinway_model::{Path, SqlDialect};
 
 use super::Tracer;
-use super::columns::{Columns, Field, Relation};
+use super::columns::{Columns, Field, Relation, SCANNED_FIELDS};
 use super::graph::{Node, NodeId};
 use super::scope::Binding;
 use crate::name::Name;
@@ -130,6 +130,7 @@ impl<'a> Tracer<'a> {
         let columns = self.columns_of(place);
         let exact = columns
             .find(&name.name)
+            .take(SCANNED_FIELDS)
             .find(|column| column.name.as_ref().is_some_and(|own| own.text() == name.name.text()));
         if let Some(column) = exact.or_else(|| columns.find(&name.name).next()) {
             self.report.references.insert(column.node);

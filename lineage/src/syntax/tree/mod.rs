@@ -1,11 +1,13 @@
 //! What tracing needs of a statement. Chains (joins, set operations, operators) are flat lists, so
 //! a tree is no deeper than the nesting limit.
 
+mod statement;
+
 use std::sync::Arc;
 
-use veinway_model::{Diagnostic, DiagnosticKind, ObservedColumn, TableType};
+use veinway_model::{Diagnostic, DiagnosticKind};
 
-use crate::DdlChange;
+pub use self::statement::*;
 use crate::name::Name;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -274,125 +276,4 @@ pub enum Reshape {
         variables: Vec<Ident>,
         all_rows: bool,
     },
-}
-
-#[derive(Debug)]
-pub struct Write {
-    pub at: Position,
-    pub action: Action,
-    pub returning: Vec<Item>,
-    /// T-SQL's `OUTPUT … INTO`.
-    pub returning_into: Option<InsertTarget>,
-}
-
-#[derive(Debug)]
-pub enum Action {
-    /// There is no target when the rows go to files.
-    Insert {
-        target: Option<InsertTarget>,
-        query: Option<Query>,
-        upsert: Option<Box<Upsert>>,
-    },
-    InsertAll {
-        branches: Vec<InsertBranch>,
-        query: Query,
-    },
-    /// `UPDATE`, `DELETE` and `MERGE`. The first table of `from` is the target, unless `targets` or
-    /// the assigned columns name others.
-    Change {
-        targets: Vec<TableName>,
-        from: Vec<Join>,
-        filters: Vec<Expr>,
-        effects: Vec<Effect>,
-    },
-}
-
-#[derive(Debug)]
-pub struct InsertTarget {
-    pub table: TableName,
-    pub alias: Option<Ident>,
-    pub columns: Vec<Ident>,
-    /// Each with whether its value is fixed.
-    pub partitions: Vec<(Ident, bool)>,
-    pub by_name: bool,
-    pub overwrites: bool,
-}
-
-impl InsertTarget {
-    pub fn new(table: TableName, columns: Vec<Ident>) -> Self {
-        let partitions = Vec::new();
-        Self { table, alias: None, columns, partitions, by_name: false, overwrites: false }
-    }
-}
-
-#[derive(Debug)]
-pub struct Upsert {
-    /// MySQL's name for the new row, which is otherwise `excluded`.
-    pub row: Option<Alias>,
-    pub assignments: Vec<Assignment>,
-    pub filter: Option<Expr>,
-}
-
-#[derive(Debug)]
-pub struct InsertBranch {
-    pub condition: Option<Expr>,
-    pub target: InsertTarget,
-    pub values: Option<Query>,
-}
-
-/// `a = x` or `(a, b) = (x, y)`, with the right side as a query.
-#[derive(Debug)]
-pub struct Assignment {
-    pub columns: Vec<Vec<Ident>>,
-    pub values: Query,
-}
-
-#[derive(Debug)]
-pub enum Effect {
-    Set(Vec<Assignment>),
-    /// A `MERGE`'s insert. Without `values` it takes the source's whole row.
-    Insert {
-        columns: Vec<Ident>,
-        values: Option<Query>,
-    },
-    /// `UPDATE SET *` or `INSERT *`.
-    CopyByName,
-}
-
-#[derive(Debug)]
-pub struct Statement {
-    pub at: Position,
-    pub kind: StatementKind,
-}
-
-#[derive(Debug)]
-pub enum StatementKind {
-    Query(Query),
-    Create(Box<Create>),
-    Alter(TableName, Vec<Alteration>),
-    Assign(Name, Expr),
-}
-
-#[derive(Debug)]
-pub enum Alteration {
-    Rename(TableName),
-    Other(DdlChange),
-}
-
-#[derive(Debug)]
-pub struct Create {
-    pub table: TableName,
-    pub table_type: TableType,
-    pub temporary: bool,
-    pub if_not_exists: bool,
-    pub or_replace: bool,
-    /// In the order written, without the columns that `PARTITIONED BY` adds.
-    pub columns: Vec<ObservedColumn>,
-    /// Without a type, an entry marks a column that is defined elsewhere.
-    pub partitions: Vec<ObservedColumn>,
-    pub comment: Option<String>,
-    pub like: Option<TableName>,
-    pub query: Option<Query>,
-    /// The table that a ClickHouse materialized view fills.
-    pub fills: Option<TableName>,
 }

@@ -1,0 +1,120 @@
+//! Functions that make rows, and the clauses that call them.
+
+use sqlparser::tokenizer::Token;
+
+use super::reader::{Parsed, Reader};
+use super::tree::*;
+use crate::name::Name;
+
+impl Reader<'_, '_> {
+    pub fn generator(&mut self, function: Ident) -> Parsed<Generator> {
+        let start = self.index() - 1;
+        let mut columns = Vec::new();
+        let arguments = if function.name.is("JSON_TABLE") || function.name.is("XMLTABLE") {
+            self.parenthesized(|reader| {
+                if function.name.is("XMLTABLE") {
+                    reader.skip_until(|reader| reader.at("PASSING"))?;
+                    reader.expect("PASSING")?;
+                }
+                let document = reader.expr()?;
+                reader.path_columns(&mut columns)?;
+                reader.skip_until(|_| false).map(|()| vec![document])
+            })?
+        } else {
+            self.separate_arguments()?
+        };
+        if function.name.is("OPENJSON") && self.at_call("WITH") {
+            self.skip(1);
+            columns = self.column_list()?;
+        }
+        let counter = self.eat("WITH ORDINALITY").then(|| Name::new("ordinality"));
+        Ok(Generator { function, text: self.text_since(start), arguments, columns, counter })
+    }
+
+    /// The names under `COLUMNS` in `JSON_TABLE` or `XMLTABLE`.
+    fn path_columns(&mut self, columns: &mut Vec<Ident>) -> Parsed<()> {
+        self.skip_until(|reader| reader.at("COLUMNS"))?;
+        self.expect("COLUMNS")?;
+        let is_parenthesized = self.eat_token(Token::LParen);
+        self.list(|reader| {
+            if reader.eat("NESTED") {
+                reader.nested(|reader| reader.path_columns(columns))?;
+            } else {
+                columns.push(reader.ident()?);
+            }
+            reader.skip_list_item()
+        })?;
+        if is_parenthesized { self.expect_token(Token::RParen) } else { Ok(()) }
+    }
+
+    pub fn lateral_view(&mut self) -> Parsed<Join> {
+        self.eat("OUTER");
+        let function = self.column_name()?;
+        let mut generator = self.generator(function)?;
+        let name = if self.at("AS") { None } else { self.bare_alias()? };
+        if self.eat("AS") || self.at_alias() {
+            generator.columns = self.one_or_list(Self::ident)?;
+            // A comma leads to another table only if what follows it cannot be a column's alias.
+            while self.at_token(Token::Comma)
+                && !matches!(self.peek(2), Token::Period | Token::LParen)
+            {
+                self.skip(1);
+                generator.columns.push(self.ident()?);
+            }
+        }
+        let alias = name.map(|name| Alias { name, columns: Vec::new() });
+        Ok(Join::new(JoinKind::Left, Source::Generator(generator), alias))
+    }
+
+    pub fn array_join(&mut self) -> Parsed<Join> {
+        let function = self.make_ident("arrayJoin", false);
+        let array = self.expr()?;
+        let name = match (self.bare_alias()?, &array.form) {
+            (Some(alias), _) => alias,
+            (None, Form::Column(name)) => Ident { name: name.clone(), ..function.clone() },
+            (None, _) => return self.expected("an alias"),
+        };
+        let generator = Generator {
+            function,
+            text: array.text,
+            arguments: vec![array],
+            columns: vec![name],
+            counter: None,
+        };
+        Ok(Join::new(JoinKind::Array, Source::Generator(generator), None))
+    }
+
+    /// A Snowflake stage, whose files have no lineage.
+    pub fn stage(&mut self) -> Parsed<Source> {
+        let function = self.make_ident("stage", false);
+        self.skip(1);
+        while self.touches(0)
+            && !matches!(
+                self.peek(0),
+                Token::Comma | Token::LParen | Token::RParen | Token::SemiColon
+            )
+        {
+            self.skip(1);
+        }
+        self.skip_group_if_any()?;
+        Ok(Source::Generator(Generator {
+            function,
+            text: Text::default(),
+            arguments: Vec::new(),
+            columns: Vec::new(),
+            counter: None,
+        }))
+    }
+
+    /// `TABLE t` or `TABLE(t)`, as an argument.
+    pub fn table_argument(&mut self) -> Parsed<Query> {
+        self.skip(1);
+        let Factor { source, alias } = self.nested(|reader| reader.source(false))?;
+        Ok(Term::Select(Box::new(Select::everything(vec![Join::new(
+            JoinKind::Comma,
+            source,
+            alias,
+        )])))
+        .into())
+    }
+}

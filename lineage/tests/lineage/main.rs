@@ -1,0 +1,28 @@
+//! The analyser, through its public interface.
+
+mod fixture;
+mod fuzz;
+mod generated;
+mod limits;
+mod render;
+
+macro_rules! fixtures {
+    ($($name:ident),+) => {
+        const FIXTURES: &[&str] = &[$(include_str!(concat!("fixtures/", stringify!($name), ".txt"))),+];
+        $(#[test]
+        fn $name() {
+            fixture::check(include_str!(concat!("fixtures/", stringify!($name), ".txt")));
+        })+
+    };
+}
+
+fixtures!(expressions, scopes, unknown_schemas, generators, writes, scripts, ddl, names, reports);
+
+#[test]
+fn a_script_can_be_shared_between_threads() {
+    use veinway_lineage::{Schemas, Script};
+
+    let script = Script::parse("SELECT a FROM s", Default::default(), None).unwrap();
+    let analyze = || script.analyze(&Schemas::default(), None);
+    assert_eq!(std::thread::scope(|threads| threads.spawn(analyze).join().unwrap()), analyze());
+}
