@@ -1,1 +1,66 @@
-//! The rows of the record.
+//! The rows of the record. Only the catalog reads or writes them.
+
+use sea_orm::EntityTrait;
+use veinway_model::TenantId;
+
+/// A table whose rows each belong to one tenant.
+pub trait Tenanted: EntityTrait<Model: Sync> {
+    const TENANT: Self::Column;
+
+    fn tenant(row: &Self::Model) -> TenantId;
+}
+
+/// Ends an entity's module. Foreign keys are declared by the migrations, and joins by the queries.
+macro_rules! entity {
+    () => {
+        #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+        pub enum Relation {}
+
+        impl ActiveModelBehavior for ActiveModel {}
+    };
+    (tenanted) => {
+        entity!();
+
+        impl crate::Tenanted for Entity {
+            const TENANT: Column = Column::TenantId;
+
+            fn tenant(row: &Model) -> veinway_model::TenantId {
+                row.tenant_id
+            }
+        }
+    };
+}
+
+mod json;
+mod link;
+
+pub mod alert;
+pub mod asset;
+pub mod asset_detail;
+pub mod asset_name;
+pub mod asset_properties;
+pub mod channel;
+pub mod classification;
+pub mod commit;
+pub mod delivery;
+pub mod edge;
+pub mod follower;
+pub mod notice;
+pub mod outranked_description;
+pub mod owner;
+pub mod result;
+pub mod rule;
+pub mod schedule;
+pub mod schema_version;
+pub mod script;
+pub mod setting;
+pub mod source;
+pub mod table_detail;
+pub mod tag;
+pub mod tag_flow;
+pub mod task;
+pub mod tenant;
+pub mod term;
+
+pub use json::Json;
+pub use link::{asset_owner, asset_tag, asset_term};

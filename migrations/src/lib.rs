@@ -1,1 +1,70 @@
-//! Frozen migrations of the record.
+//! The record's migrations. A released migration is frozen, so none imports the entities.
+
+mod columns;
+mod m0001_catalog;
+
+use sea_orm_migration::{
+    prelude::*,
+    sea_orm::{
+        ConnectionTrait, DatabaseConnection, DatabaseTransaction, DbBackend, SqliteTransactionMode,
+        Statement, TransactionOptions, TransactionTrait,
+    },
+};
+
+const HISTORY_TABLE: &str = "veinway_migration";
+
+struct Migrator;
+
+impl MigratorTrait for Migrator {
+    fn migrations() -> Vec<Box<dyn MigrationTrait>> {
+        vec![Box::new(m0001_catalog::Migration)]
+    }
+
+    fn migration_table_name() -> DynIden {
+        HISTORY_TABLE.into_iden()
+    }
+}
+
+/// Brings a store up to date. Replicas that start together take turns.
+///
+/// A store that a newer version has migrated is refused before anything is written to it.
+pub async fn migrate(db: &DatabaseConnection) -> Result<(), DbErr> {
+    let immediately = Some(SqliteTransactionMode::Immediate);
+    let options = TransactionOptions { sqlite_transaction_mode: immediately, ..Default::default() };
+    let tx = db.begin_with_options(options).await?;
+    let backend = tx.get_database_backend();
+    if backend == DbBackend::Postgres {
+        tx.execute_unprepared("SET LOCAL lock_timeout = 0").await?;
+        tx.execute_unprepared("SELECT pg_advisory_xact_lock(hashtext('veinway'))").await?;
+    }
+    // MySQL commits at each DDL statement, so its lock belongs to the connection instead.
+    if backend == DbBackend::MySql {
+        let wait_a_day = "SELECT GET_LOCK(CONCAT('veinway', CRC32(DATABASE())), 86400)";
+        tx.execute_unprepared(wait_a_day).await?;
+    }
+    let outcome = apply(&tx).await;
+    if backend == DbBackend::MySql {
+        tx.execute_unprepared("SELECT RELEASE_ALL_LOCKS()").await?;
+    }
+    outcome?;
+    tx.commit().await
+}
+
+async fn apply(tx: &DatabaseTransaction) -> Result<(), DbErr> {
+    if SchemaManager::new(tx).has_table(HISTORY_TABLE).await? {
+        let known = Migrator::migrations();
+        let versions = format!("SELECT version FROM {HISTORY_TABLE}");
+        for row in
+            tx.query_all_raw(Statement::from_string(tx.get_database_backend(), versions)).await?
+        {
+            let version: String = row.try_get_by_index(0)?;
+            if known.iter().all(|migration| migration.name() != version) {
+                return Err(DbErr::Migration(format!(
+                    "this store was written by a newer Veinway (migration {version}); \
+                     upgrade this one. Nothing was changed"
+                )));
+            }
+        }
+    }
+    Migrator::up(tx, None).await
+}

@@ -58,8 +58,10 @@ vocabulary! {
     }
 
     /// Where a glossary term stands in review.
+    #[derive(Default)]
     pub enum TermStatus {
         /// Proposed.
+        #[default]
         Draft,
         /// Agreed.
         Approved,
@@ -68,8 +70,10 @@ vocabulary! {
     }
 
     /// Whether an owner is one person or several.
+    #[derive(Default)]
     pub enum OwnerKind {
         /// One person.
+        #[default]
         Person,
         /// A group.
         Team,
@@ -115,5 +119,13 @@ vocabulary! {
 impl TaskState {
     pub fn has_ended(self) -> bool {
         !matches!(self, Self::Queued | Self::Running)
+    }
+}
+
+/// sea-orm asks this of every part of a primary key, though only numeric keys ever use it.
+#[cfg(feature = "orm")]
+impl sea_orm::TryFromU64 for Origin {
+    fn try_from_u64(_: u64) -> Result<Self, sea_orm::DbErr> {
+        Err(sea_orm::DbErr::ConvertFromU64("Origin"))
     }
 }

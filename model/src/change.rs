@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AssetId, ClassificationId, EdgeId, OwnerId, RuleId, SourceId, TagId, TermId};
+use crate::{
+    AlertId, AlertState, AssetId, ChannelId, ClassificationId, EdgeId, OwnerId, RuleId, SourceId,
+    TagId, TermId,
+};
 
 /// The ids of what a commit created, changed or deleted.
 ///
@@ -16,6 +19,9 @@ pub struct Changes {
     /// Never columns: an asset here stands for itself and all of its columns.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub assets: BTreeSet<AssetId>,
+    /// Assets of which only statistics, properties or SQL changed, which no projection holds.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub details: BTreeSet<AssetId>,
     /// Edges that were opened or closed.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub edges: BTreeSet<EdgeId>,
@@ -32,22 +38,29 @@ pub struct Changes {
     /// Rules that were edited, or that have a new result.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub rules: BTreeSet<RuleId>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub channels: BTreeSet<ChannelId>,
+    /// Alerts that changed in any way.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub alerts: BTreeSet<AlertId>,
+    /// The states that alerts entered, in order. Unlike the rest, these are history.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub alert_events: Vec<(AlertId, AlertState)>,
 }
 
 impl Changes {
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
-
     pub fn merge(&mut self, other: Self) {
-        let Self { assets, edges, tags, classifications, terms, owners, sources, rules } = other;
-        self.assets.extend(assets);
-        self.edges.extend(edges);
-        self.tags.extend(tags);
-        self.classifications.extend(classifications);
-        self.terms.extend(terms);
-        self.owners.extend(owners);
-        self.sources.extend(sources);
-        self.rules.extend(rules);
+        self.assets.extend(other.assets);
+        self.details.extend(other.details);
+        self.edges.extend(other.edges);
+        self.tags.extend(other.tags);
+        self.classifications.extend(other.classifications);
+        self.terms.extend(other.terms);
+        self.owners.extend(other.owners);
+        self.sources.extend(other.sources);
+        self.rules.extend(other.rules);
+        self.channels.extend(other.channels);
+        self.alerts.extend(other.alerts);
+        self.alert_events.extend(other.alert_events);
     }
 }

@@ -35,6 +35,12 @@ macro_rules! numbers {
                 Self(number)
             }
         }
+
+        impl From<$name> for i64 {
+            fn from(number: $name) -> Self {
+                number.0
+            }
+        }
     )+};
 }
 
@@ -108,8 +114,11 @@ numbers! {
 }
 
 ids! {
+    AlertId = "alert";
     AssetId = "asset";
+    ChannelId = "channel";
     ClassificationId = "classification";
+    DeliveryId = "delivery";
     EdgeId = "edge";
     OwnerId = "owner";
     ResultId = "result";

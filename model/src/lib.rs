@@ -6,22 +6,31 @@
 #[macro_use]
 mod macros;
 
+mod alert;
 mod asset;
 mod change;
 mod id;
+pub mod input;
+mod json;
 mod lineage;
 mod name;
 mod observation;
 mod patch;
 pub mod quality;
+mod schema;
 pub mod search;
 mod time;
+mod work;
 
+pub use alert::*;
 pub use asset::*;
 pub use change::*;
 pub use id::*;
+pub use json::*;
 pub use lineage::*;
 pub use name::*;
 pub use observation::*;
 pub use patch::*;
+pub use schema::*;
 pub use time::*;
+pub use work::*;

@@ -60,6 +60,18 @@ vocabulary! {
         Sort,
     }
 
+    /// What answered a question about lineage. All give the same answers.
+    pub enum GraphBackend {
+        /// The graph inside the gateway.
+        Memory,
+        /// Neo4j.
+        #[graphql(name = "NEO4J")]
+        #[strum(serialize = "NEO4J")]
+        Neo4j,
+        /// The catalog's own database: for a past time, or while the graph is down or behind.
+        Database,
+    }
+
     /// Why part of a script gave no lineage.
     pub enum DiagnosticKind {
         /// The statement does not parse.

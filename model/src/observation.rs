@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use async_graphql::SimpleObject;
+use async_graphql::{InputObject, SimpleObject};
 use serde::{Deserialize, Serialize};
 
 use crate::{CasePolicy, Path, TableType, Timestamp};
@@ -78,7 +78,10 @@ pub struct ObservedColumn {
 }
 
 /// Where and how a table's data is kept.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, SimpleObject)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, SimpleObject, InputObject,
+)]
+#[graphql(input_name = "StorageInput")]
 pub struct Storage {
     /// A path, URI or tablespace.
     pub location: Option<String>,

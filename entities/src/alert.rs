@@ -1,0 +1,34 @@
+//! A spell during which a rule failed, or could not run.
+
+use sea_orm::entity::prelude::*;
+use veinway_model::{
+    AlertId, AlertKind, AlertState, AssetId, ResultId, RuleId, TenantId, Timestamp,
+    quality::Severity,
+};
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "alert")]
+pub struct Model {
+    pub tenant_id: TenantId,
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: AlertId,
+    pub kind: AlertKind,
+    pub state: AlertState,
+    pub severity: Severity,
+    pub title: String,
+    pub message: String,
+    pub asset_id: AssetId,
+    pub column_id: Option<AssetId>,
+    /// The rule may have been deleted since.
+    pub rule_id: RuleId,
+    /// The latest result that kept it open.
+    pub result_id: ResultId,
+    /// When all was last well: its causes came after this.
+    pub sound_at: Timestamp,
+    pub opened_at: Timestamp,
+    pub acknowledged_at: Option<Timestamp>,
+    pub acknowledged_by: Option<String>,
+    pub resolved_at: Option<Timestamp>,
+}
+
+entity!(tenanted);

@@ -1,0 +1,19 @@
+//! One origin's free-form facts about an asset.
+
+use sea_orm::entity::prelude::*;
+use veinway_model::{AssetId, Origin, Properties, TenantId};
+
+use crate::Json;
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "asset_properties")]
+pub struct Model {
+    pub tenant_id: TenantId,
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub asset_id: AssetId,
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub origin: Origin,
+    pub properties: Json<Properties>,
+}
+
+entity!(tenanted);

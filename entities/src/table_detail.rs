@@ -1,0 +1,17 @@
+//! A table's storage, statistics, foreign keys and partitions.
+
+use sea_orm::entity::prelude::*;
+use veinway_model::{AssetId, TableFacts, TenantId};
+
+use crate::Json;
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "table_detail")]
+pub struct Model {
+    pub tenant_id: TenantId,
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub asset_id: AssetId,
+    pub facts: Json<TableFacts>,
+}
+
+entity!(tenanted);

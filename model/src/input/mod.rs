@@ -1,0 +1,17 @@
+//! What callers send to read or change the catalog.
+
+mod alert;
+mod asset;
+mod definitions;
+mod label;
+mod lineage;
+mod quality;
+mod source;
+
+pub use alert::*;
+pub use asset::*;
+pub use definitions::*;
+pub use label::*;
+pub use lineage::*;
+pub use quality::*;
+pub use source::*;
