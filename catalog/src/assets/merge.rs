@@ -1,0 +1,98 @@
+//! Joining two assets that turn out to be one.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use sea_orm::EntityTrait;
+use veinway_entities::asset_name;
+use veinway_model::{AssetId, AssetKind, Origin};
+
+use super::Editor;
+use crate::{
+    Asset, Caller, Catalog, Error, Owner, Result, Tag, Term,
+    labels::{check_exclusive, copy_links},
+    lineage::edges::{self, NewEdge},
+    quality::move_rules,
+};
+
+impl Editor<'_> {
+    /// Gives `into` the names, labels, descriptions and lineage of `from`, and deletes that.
+    /// Columns are matched by name.
+    pub(crate) async fn merge(&mut self, from: AssetId, into: AssetId) -> Result<()> {
+        let mut pairs = vec![(from, into)];
+        for column in self.schema(from) {
+            let (name, case) = (self[column].name.clone(), self[column].case());
+            let is_open = !self[into].has_schema;
+            let twin = self
+                .column(into, &name)
+                .or_else(|| is_open.then(|| self.infer_column(into, &name, case)));
+            pairs.extend(twin.map(|twin| (column, twin)));
+        }
+        pairs.iter().for_each(|(from, into)| self.inherit_descriptions(*from, *into));
+        let names = self
+            .tx
+            .read()
+            .by(asset_name::Entity::find(), asset_name::Column::AssetId, [from])
+            .await?;
+        for name in names.iter().filter_map(|row| row.name.parse().ok()) {
+            self.alias(into, name);
+        }
+        self.delete(from);
+        self.flush().await?;
+        self.tx.delete_by::<asset_name::Entity>(asset_name::Column::AssetId, [from], None).await?;
+
+        copy_links::<Tag>(&mut self.tx, &pairs).await?;
+        copy_links::<Term>(&mut self.tx, &pairs).await?;
+        copy_links::<Owner>(&mut self.tx, &pairs).await?;
+        self.tx.changes.assets.insert(into);
+        move_rules(&mut self.tx, &pairs).await?;
+        edges::mark_users_stale(&mut self.tx, &[from], None).await?;
+
+        let twins: FxHashMap<_, _> = pairs.into_iter().collect();
+        let twin = |id| twins.get(&id).copied().unwrap_or(id);
+        let drawn =
+            edges::touching(self.tx.read(), &twins.keys().copied().collect_vec(), Origin::Person)
+                .await?;
+        let redrawn = drawn.iter().map(|edge| NewEdge {
+            from: twin(edge.from_id),
+            to: twin(edge.to_id),
+            to_dataset: twin(edge.to_dataset_id),
+            ..NewEdge::from(edge)
+        });
+        let redrawn = redrawn.filter(|edge| edge.from != edge.to).collect();
+        edges::close(&mut self.tx, drawn.iter().map(|edge| edge.id).collect()).await?;
+        edges::open(&mut self.tx, Origin::Person, redrawn).await.map(drop)
+    }
+}
+
+impl Catalog {
+    pub async fn merge_assets(
+        &self,
+        caller: &Caller,
+        from: AssetId,
+        into: AssetId,
+    ) -> Result<Asset> {
+        let mut editor = self.edit(caller).await?;
+        editor.open_live("from", from).await?;
+        editor.open_live("into", into).await?;
+        let kind = editor[from].kind;
+        if from == into
+            || kind != editor[into].kind
+            || matches!(kind, AssetKind::Column | AssetKind::Database | AssetKind::Job)
+        {
+            return Err(Error::bad_input(
+                "from",
+                "must be another dataset of the same kind as `into`",
+            ));
+        }
+        if editor[from].origin == Origin::Crawl {
+            let name = &editor[from].qualified_name;
+            return Err(Error::conflict(format!(
+                "`{name}` is crawled, and the next crawl would bring it back"
+            )));
+        }
+        editor.merge(from, into).await?;
+        let merged = editor.schema(into).into_iter().chain([into]).collect_vec();
+        check_exclusive(editor.tx.read(), &merged).await?;
+        self.finish(caller, editor, into).await
+    }
+}

@@ -1,0 +1,231 @@
+//! From a name, whole or shortened, to the asset that it means.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use sea_orm::{
+    ColumnTrait, EntityTrait, QueryFilter, QueryResult, QuerySelect, QueryTrait,
+    sea_query::{Expr, ExprTrait},
+};
+use veinway_entities::{asset, asset_name};
+use veinway_model::{AssetId, AssetKind, CasePolicy, Path, SourceId, TenantId};
+
+use super::columns_of;
+use crate::{
+    Asset, Caller, Candidate, Catalog, Code, Error, Result, Source,
+    store::{Scope, grouped},
+};
+
+const MAX_CANDIDATES: usize = 20;
+
+/// An asset, and the name of it that a look-up met.
+#[derive(Clone, Debug)]
+pub(crate) struct Match {
+    pub asset: Asset,
+    pub name: Path,
+    pub is_current: bool,
+}
+
+/// What some look-ups met, by what was looked up.
+pub(crate) struct Matches {
+    tenant: TenantId,
+    by_digest: FxHashMap<i64, Vec<Match>>,
+}
+
+impl Matches {
+    /// The names that end in `tail`, whatever their letter case.
+    pub fn of<'a>(&'a self, tail: &Path) -> impl Iterator<Item = &'a Match> {
+        let met = self.by_digest.get(&digest(self.tenant, tail)).into_iter().flatten();
+        met.filter(|met| met.name.ends_with(tail, CasePolicy::Insensitive))
+    }
+}
+
+/// Differs between tenants, so that one's look-up never reads through another's names.
+fn digest(tenant: TenantId, path: &Path) -> i64 {
+    path.digest() ^ tenant.0
+}
+
+/// The rows that make an asset findable by `name` and by each of its tails.
+pub(crate) fn rows(
+    tenant_id: TenantId,
+    asset_id: AssetId,
+    name: &Path,
+    is_current: bool,
+) -> Vec<asset_name::Model> {
+    // Two spellings of one name are two names to a source that tells letter case apart.
+    let text = name.to_string();
+    let name_digest = xxhash_rust::xxh3::xxh3_64(text.as_bytes()).cast_signed();
+    let whole = name.parts().len();
+    let row = |tail: Path| asset_name::Model {
+        tenant_id,
+        tail_digest: digest(tenant_id, &tail),
+        asset_id,
+        name_digest,
+        name: text.clone(),
+        is_whole: tail.parts().len() == whole,
+        is_current,
+    };
+    name.tails().map(row).collect()
+}
+
+/// The assets, of any status, that have a name that ends in one of `tails`.
+pub(crate) async fn ending_in<'p>(
+    scope: Scope<'_>,
+    tails: impl IntoIterator<Item = &'p Path>,
+) -> Result<Matches> {
+    let digests = tails.into_iter().map(|tail| digest(scope.tenant, tail)).collect();
+    look_up(scope, digests, None).await
+}
+
+/// The assets, of any status, that have one of these whole names.
+pub(crate) async fn exactly<'p>(
+    scope: Scope<'_>,
+    names: impl IntoIterator<Item = &'p Path>,
+) -> Result<Matches> {
+    let digests = names.into_iter().map(|name| digest(scope.tenant, name)).collect();
+    look_up(scope, digests, Some(asset_name::Column::IsWhole.eq(true))).await
+}
+
+async fn look_up(scope: Scope<'_>, digests: Vec<i64>, only: Option<Expr>) -> Result<Matches> {
+    use asset_name::Column;
+    let mut select = asset::Entity::find()
+        .column(Column::TailDigest)
+        .column(Column::IsCurrent)
+        .column_as(Column::Name, "matched_name")
+        .apply_if(only, QueryFilter::filter);
+    let on = Expr::col(Column::AssetId.as_column_ref()).equals(asset::Column::Id.as_column_ref());
+    QueryTrait::query(&mut select).inner_join(asset_name::Entity, on);
+    let name = |row: &QueryResult| -> Result<(i64, bool, Path)> {
+        let name = row.try_get::<String>("", "matched_name")?.parse().map_err(Error::internal)?;
+        Ok((row.try_get("", "tail_digest")?, row.try_get("", "is_current")?, name))
+    };
+    let rows = scope.joined(select, Column::TailDigest, digests, name).await?.into_iter();
+    let rows =
+        rows.map(|((digest, is_current, name), asset)| (digest, Match { asset, name, is_current }));
+    Ok(Matches { tenant: scope.tenant, by_digest: grouped(rows) })
+}
+
+/// The assets that fit `name` best. One spelled as its source requires beats one in another letter
+/// case, a current name beats a former one, and a whole name beats a shortened one.
+pub(crate) fn best<'a>(name: &Path, matches: impl Iterator<Item = &'a Match>) -> Vec<&'a Asset> {
+    let fit = |met: &&Match| {
+        let is_whole = met.name.parts().len() == name.parts().len();
+        (met.asset.is_live(), met.name.ends_with(name, met.asset.case()), met.is_current, is_whole)
+    };
+    let best = matches.max_set_by_key(fit).into_iter().map(|met| &met.asset);
+    best.sorted_by_key(|asset| asset.id).dedup_by(|a, b| a.id == b.id).collect()
+}
+
+/// The asset of this kind, in this source or in none, whose whole current name is `name`.
+pub(crate) fn holder<'a>(
+    matches: &'a Matches,
+    kind: AssetKind,
+    source: Option<SourceId>,
+    name: &Path,
+) -> Option<&'a Asset> {
+    let holds = |met: &&Match| {
+        met.is_current
+            && (met.asset.kind, met.asset.source_id) == (kind, source)
+            && met.name.parts().len() == name.parts().len()
+            && met.name.ends_with(name, met.asset.case())
+    };
+    let holders = matches.of(name).filter(holds).map(|met| &met.asset);
+    holders.max_by_key(|asset| (asset.is_live(), asset.updated_at))
+}
+
+pub(crate) async fn ambiguous(scope: Scope<'_>, name: &str, assets: &[&Asset]) -> Result<Error> {
+    let shown = &assets[..assets.len().min(MAX_CANDIDATES)];
+    let ids = shown.iter().filter_map(|asset| asset.source_id).collect_vec();
+    let sources = scope.get_many::<veinway_entities::source::Entity>(ids).await?;
+    let candidate = |asset: &&Asset| Candidate {
+        id: asset.id.to_string(),
+        qualified_name: asset.qualified_name.clone(),
+        source: sources.iter().find(|s| Some(s.id) == asset.source_id).map(|s| s.name.clone()),
+    };
+    let candidates = shown.iter().map(candidate).collect_vec();
+    let listed = candidates.iter().map(|candidate| match &candidate.source {
+        Some(source) => format!("`{}` in {source}", candidate.qualified_name),
+        None => format!("`{}`", candidate.qualified_name),
+    });
+    let message = format!("`{name}` could mean {} assets: {}", assets.len(), listed.format(", "));
+    Ok(Error { candidates, ..Error::new(Code::AmbiguousName, message).at("name") })
+}
+
+/// A name as a caller gives it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct NameQuery {
+    pub name: String,
+    pub kind: Option<AssetKind>,
+    pub source: Option<String>,
+}
+
+impl NameQuery {
+    /// The text as a list of parts and, for kinds whose names have none, as it stands.
+    fn readings(text: &str) -> Vec<Path> {
+        text.parse().into_iter().chain([Path::new([text])]).dedup().collect()
+    }
+
+    /// If the name could be a column's: the readings of its dataset's name, and its last part.
+    fn as_column(&self) -> Option<(Vec<Path>, String)> {
+        let path: Path = self.name.parse().ok()?;
+        let dataset =
+            path.parent().filter(|_| self.kind.is_none_or(|kind| kind == AssetKind::Column))?;
+        Some((Self::readings(&dataset.to_string()), path.name().into()))
+    }
+}
+
+impl Catalog {
+    /// For each query the live asset that it names, nothing, or `AmbiguousName`.
+    pub async fn find(
+        &self,
+        caller: &Caller,
+        queries: &[NameQuery],
+    ) -> Result<Vec<Result<Option<Asset>>>> {
+        let scope = self.store.read(caller.tenant);
+        let sources = queries.iter().filter_map(|query| query.source.as_deref()).collect_vec();
+        let sources = scope.all_named::<Source>(sources).await?;
+        let readings = queries
+            .iter()
+            .map(|query| (NameQuery::readings(&query.name), query.as_column()))
+            .collect_vec();
+        let tails = readings.iter().flat_map(|(own, column)| {
+            own.iter().chain(column.iter().flat_map(|(dataset, _)| dataset))
+        });
+        let matches = ending_in(scope, tails.collect_vec()).await?;
+        let meant = |readings: &[Path], query: &NameQuery, kind: Option<AssetKind>| {
+            let source = query.source.as_deref().map(|name| sources.get(&crate::check::key(name)));
+            let fits = |met: &&Match| {
+                met.asset.is_live()
+                    && kind.is_none_or(|kind| met.asset.kind == kind)
+                    && source.is_none_or(|source| {
+                        source.is_some_and(|s| met.asset.source_id == Some(s.id))
+                    })
+            };
+            let found = readings.iter().flat_map(|name| best(name, matches.of(name).filter(fits)));
+            found.unique_by(|asset| asset.id).collect_vec()
+        };
+
+        let mut found = Vec::new();
+        for (query, (own, column)) in queries.iter().zip(&readings) {
+            let assets = meant(own, query, query.kind);
+            let column = column.as_ref().filter(|_| assets.is_empty());
+            found.push((assets, column.map(|(dataset, name)| (meant(dataset, query, None), name))));
+        }
+        let datasets =
+            found.iter().flat_map(|(_, column)| column.iter().flat_map(|(datasets, _)| datasets));
+        let columns = columns_of(scope, &datasets.map(|dataset| dataset.id).collect_vec()).await?;
+
+        let mut answers = Vec::new();
+        for (query, (mut assets, column)) in queries.iter().zip(found) {
+            if let Some((datasets, name)) = column {
+                let all = datasets.iter().filter_map(|dataset| columns.get(&dataset.id)).flatten();
+                let named = all.filter(|column| CasePolicy::Insensitive.same(&column.name, name));
+                assets = named.max_set_by_key(|column| column.case().same(&column.name, name));
+            }
+            answers.push(match assets.as_slice() {
+                [] | [_] => Ok(assets.pop().cloned()),
+                several => Err(ambiguous(scope, &query.name, several).await?),
+            });
+        }
+        Ok(answers)
+    }
+}

@@ -1,0 +1,186 @@
+//! Reading assets and what hangs on them. Each read serves many assets at once.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use veinway_entities::{
+    Tenanted, asset, asset_name, asset_properties, outranked_description, schema_version,
+};
+use veinway_model::{AssetId, AssetKind, Origin, Properties};
+
+use super::is_live;
+use crate::{
+    Asset, Caller, Catalog, Cursor, Page, Paging, Result, SchemaVersion,
+    store::{Order, Scope, grouped, keyed},
+};
+
+/// What one origin says of an asset.
+#[derive(Clone, Debug)]
+pub struct Description {
+    pub origin: Origin,
+    pub text: String,
+}
+
+/// Each dataset's live columns, in order.
+pub(crate) async fn columns_of(
+    scope: Scope<'_>,
+    datasets: &[AssetId],
+) -> Result<FxHashMap<AssetId, Vec<Asset>>> {
+    let mut columns =
+        scope.by(asset::Entity::find(), asset::Column::ParentId, datasets.to_vec()).await?;
+    columns.retain(|column| column.kind == AssetKind::Column && column.is_live());
+    let mut columns =
+        grouped(columns.into_iter().filter_map(|column| Some((column.parent_id?, column))));
+    columns
+        .values_mut()
+        .for_each(|columns| columns.sort_by_key(|column| (column.position, column.id)));
+    Ok(columns)
+}
+
+impl Cursor {
+    /// A column's place among its dataset's.
+    pub fn of_column(column: &Asset) -> Self {
+        Self::ranked(column.position, column.id)
+    }
+
+    /// A place in a list that is short enough to be counted through.
+    pub fn at(index: usize) -> Self {
+        Self::ranked(index as i64, 0)
+    }
+}
+
+impl Catalog {
+    pub async fn assets(
+        &self,
+        caller: &Caller,
+        ids: &[AssetId],
+    ) -> Result<FxHashMap<AssetId, Asset>> {
+        self.rows_of::<asset::Entity, _>(caller, ids, |asset| asset.id).await
+    }
+
+    pub async fn columns(
+        &self,
+        caller: &Caller,
+        datasets: &[AssetId],
+    ) -> Result<FxHashMap<AssetId, Vec<Asset>>> {
+        columns_of(self.store.read(caller.tenant), datasets).await
+    }
+
+    pub async fn table_details(
+        &self,
+        caller: &Caller,
+        ids: &[AssetId],
+    ) -> Result<FxHashMap<AssetId, crate::TableDetail>> {
+        self.rows_of::<veinway_entities::table_detail::Entity, _>(caller, ids, |row| row.asset_id)
+            .await
+    }
+
+    pub async fn asset_details(
+        &self,
+        caller: &Caller,
+        ids: &[AssetId],
+    ) -> Result<FxHashMap<AssetId, crate::AssetDetail>> {
+        self.rows_of::<veinway_entities::asset_detail::Entity, _>(caller, ids, |row| row.asset_id)
+            .await
+    }
+
+    pub async fn scripts(
+        &self,
+        caller: &Caller,
+        ids: &[AssetId],
+    ) -> Result<FxHashMap<AssetId, crate::Script>> {
+        self.rows_of::<veinway_entities::script::Entity, _>(caller, ids, |row| row.asset_id).await
+    }
+
+    pub(crate) async fn rows_of<E: Tenanted, K>(
+        &self,
+        caller: &Caller,
+        ids: &[K],
+        id: fn(&E::Model) -> K,
+    ) -> Result<FxHashMap<K, E::Model>>
+    where
+        K: Copy + Eq + std::hash::Hash + Into<sea_orm::Value>,
+    {
+        Ok(keyed(self.store.read(caller.tenant).get_many::<E>(ids.to_vec()).await?, id))
+    }
+
+    /// The descriptions that each asset's own outranks, highest origin first.
+    pub async fn outranked_descriptions(
+        &self,
+        caller: &Caller,
+        ids: &[AssetId],
+    ) -> Result<FxHashMap<AssetId, Vec<Description>>> {
+        let scope = self.store.read(caller.tenant);
+        let rows = scope.get_many::<outranked_description::Entity>(ids.to_vec()).await?;
+        let rows = rows.into_iter().sorted_by_key(|row| row.origin).rev();
+        Ok(grouped(
+            rows.map(|row| {
+                (row.asset_id, Description { origin: row.origin, text: row.description })
+            }),
+        ))
+    }
+
+    /// Where two origins give the same key, the higher one's value stands.
+    pub async fn properties(
+        &self,
+        caller: &Caller,
+        ids: &[AssetId],
+    ) -> Result<FxHashMap<AssetId, Properties>> {
+        let rows = self
+            .store
+            .read(caller.tenant)
+            .get_many::<asset_properties::Entity>(ids.to_vec())
+            .await?;
+        let mut merged = FxHashMap::<_, Properties>::default();
+        for row in rows.into_iter().sorted_by_key(|row| row.origin) {
+            merged.entry(row.asset_id).or_default().extend(row.properties.0);
+        }
+        Ok(merged)
+    }
+
+    /// The other names that find each asset.
+    pub async fn aliases(
+        &self,
+        caller: &Caller,
+        ids: &[AssetId],
+    ) -> Result<FxHashMap<AssetId, Vec<String>>> {
+        let scope = self.store.read(caller.tenant);
+        let rows =
+            scope.by(asset_name::Entity::find(), asset_name::Column::AssetId, ids.to_vec()).await?;
+        let aliases = rows.into_iter().filter(|row| row.is_whole && !row.is_current);
+        Ok(grouped(aliases.map(|row| (row.asset_id, row.name)).sorted()))
+    }
+
+    /// For each dataset, a page of its schema's versions, newest first.
+    pub async fn schema_versions(
+        &self,
+        caller: &Caller,
+        datasets: &[AssetId],
+        paging: &Paging,
+    ) -> Result<Vec<Page<SchemaVersion>>> {
+        use schema_version::{Column, Entity};
+        let lists =
+            datasets.iter().map(|id| Entity::find().filter(Column::AssetId.eq(*id))).collect();
+        self.store
+            .read(caller.tenant)
+            .pages(lists, Order::NewestFirst(Column::Version, Column::Version), paging)
+            .await
+    }
+
+    /// For each database, a page of its tables, by name.
+    pub async fn tables_in(
+        &self,
+        caller: &Caller,
+        databases: &[AssetId],
+        paging: &Paging,
+    ) -> Result<Vec<Page<Asset>>> {
+        let tables = |id: &AssetId| {
+            asset::Entity::find().filter(asset::Column::ParentId.eq(*id)).filter(is_live())
+        };
+        let order = Order::ByKey(asset::Column::SortKey, asset::Column::Id);
+        self.store
+            .read(caller.tenant)
+            .pages(databases.iter().map(tables).collect(), order, paging)
+            .await
+    }
+}

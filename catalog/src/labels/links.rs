@@ -1,0 +1,216 @@
+//! Attaching labels to assets, written once for tags, terms and owners.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use sea_orm::{
+    ColumnTrait, EntityTrait, QueryFilter, QuerySelect, QueryTrait, Select,
+    sea_query::{Expr, ExprTrait, SelectStatement},
+};
+use veinway_entities::{Tenanted, asset, asset_owner, asset_tag, asset_term, owner, tag, term};
+use veinway_model::{AssetId, Origin, TenantId};
+
+use super::{ColumnOf, Named, propagation::INHERITED, tags};
+use crate::{
+    Asset, Caller, Catalog, Error, Page, Paging, Result,
+    assets::{is_live, logged_as},
+    check,
+    store::{Order, Scope, WriteTx, grouped},
+};
+
+type LinkOf<L> = <<L as Label>::Links as EntityTrait>::Model;
+
+/// What can be attached to an asset.
+pub trait Label: Named {
+    type Links: Tenanted;
+
+    const FIELD: &'static str;
+    const ASSET: ColumnOf<Self::Links>;
+    const LABEL: ColumnOf<Self::Links>;
+    const ORIGIN: ColumnOf<Self::Links>;
+
+    fn link(
+        tenant_id: TenantId,
+        asset_id: AssetId,
+        label: Self::Id,
+        origin: Origin,
+    ) -> LinkOf<Self>;
+
+    /// A query for the ids of the assets that carry this label.
+    fn carriers(label: Self::Id) -> SelectStatement {
+        Self::Links::find()
+            .select_only()
+            .column(Self::ASSET)
+            .filter(Self::LABEL.eq(label))
+            .into_query()
+    }
+}
+
+macro_rules! labels {
+    ($($module:ident by $links:ident as $field:literal;)+) => {$(
+        impl Label for $module::Model {
+            type Links = $links::Entity;
+
+            const FIELD: &'static str = $field;
+            const ASSET: $links::Column = $links::Column::AssetId;
+            const LABEL: $links::Column = $links::Column::LabelId;
+            const ORIGIN: $links::Column = $links::Column::Origin;
+
+            fn link(tenant_id: TenantId, asset_id: AssetId, label: Self::Id, origin: Origin) -> $links::Model {
+                $links::Model { tenant_id, asset_id, label_id: label.0, origin }
+            }
+        }
+    )+};
+}
+
+labels! {
+    owner by asset_owner as "ownerIds";
+    tag by asset_tag as "tagIds";
+    term by asset_term as "termIds";
+}
+
+/// Each asset's labels, by name.
+pub(crate) async fn linked<L: Label>(
+    scope: Scope<'_>,
+    assets: &[AssetId],
+) -> Result<FxHashMap<AssetId, Vec<L>>> {
+    by_carrier(scope, L::Table::find(), assets).await
+}
+
+/// The same, without those that were inherited along lineage.
+pub(super) async fn given<L: Label>(
+    scope: Scope<'_>,
+    assets: &[AssetId],
+) -> Result<FxHashMap<AssetId, Vec<L>>> {
+    by_carrier(scope, L::Table::find().filter(L::ORIGIN.ne(INHERITED)), assets).await
+}
+
+async fn by_carrier<L: Label>(
+    scope: Scope<'_>,
+    labels: Select<L::Table>,
+    assets: &[AssetId],
+) -> Result<FxHashMap<AssetId, Vec<L>>> {
+    let mut select = labels.column_as(L::ASSET, "carrier");
+    let on = Expr::col(L::LABEL.as_column_ref()).equals(L::ID.as_column_ref());
+    QueryTrait::query(&mut select).inner_join(L::Links::default(), on);
+    let carrier = |row: &sea_orm::QueryResult| Ok(row.try_get("", "carrier")?);
+    let mut labels = grouped(scope.joined(select, L::ASSET, assets.to_vec(), carrier).await?);
+    for labels in labels.values_mut() {
+        labels.sort_by_cached_key(|label| check::key(label.name()));
+        labels.dedup_by_key(|label| label.id());
+    }
+    Ok(labels)
+}
+
+/// Gives `to` the labels of `from`, as a person's.
+pub(crate) async fn copy_links<L: Label>(
+    tx: &mut WriteTx<'_>,
+    pairs: &[(AssetId, AssetId)],
+) -> Result<()> {
+    let froms: Vec<_> = pairs.iter().map(|(from, _)| *from).collect();
+    let labels = given::<L>(tx.read(), &froms).await?;
+    let mut links = Vec::new();
+    for (from, to) in pairs {
+        for label in labels.get(from).into_iter().flatten() {
+            links.push(L::link(tx.tenant(), *to, label.id(), Origin::Person));
+        }
+    }
+    tx.relabelled.extend(pairs.iter().map(|(_, to)| to));
+    tx.put::<L::Links>(links).await
+}
+
+fn carriers<L: Label>(label: L::Id) -> Select<asset::Entity> {
+    asset::Entity::find().filter(asset::Column::Id.in_subquery(L::carriers(label)))
+}
+
+impl WriteTx<'_> {
+    /// Logs every asset that carries a label, because search knows them by its name.
+    pub(super) async fn mark_carriers<L: Label>(&mut self, label: &L) -> Result<()> {
+        let assets = self.read().all(carriers::<L>(label.id())).await?;
+        self.changes.assets.extend(assets.iter().map(logged_as));
+        Ok(())
+    }
+
+    /// Deletes a label, and with it its links.
+    pub(super) async fn delete_label<L: Label>(&mut self, label: &L) -> Result<()> {
+        self.mark_carriers(label).await?;
+        label.mark(&mut self.changes);
+        self.delete::<L::Table>([label.id()]).await
+    }
+
+    async fn require_all<L: Label>(&self, ids: &[L::Id]) -> Result<Vec<L>> {
+        check::list(L::FIELD, ids)?;
+        let labels = self.read().get_many::<L::Table>(ids.to_vec()).await?;
+        match ids.iter().find(|id| labels.iter().all(|label| label.id() != **id)) {
+            Some(id) => Err(Error::not_found(L::FIELD, format!("{} with the id {id}", L::NOUN))),
+            None => Ok(labels),
+        }
+    }
+}
+
+impl Catalog {
+    pub async fn labels_of<L: Label>(
+        &self,
+        caller: &Caller,
+        assets: &[AssetId],
+    ) -> Result<FxHashMap<AssetId, Vec<L>>> {
+        linked(self.store.read(caller.tenant), assets).await
+    }
+
+    /// For each label, a page of the assets that carry it, newest first.
+    pub async fn carriers<L: Label>(
+        &self,
+        caller: &Caller,
+        labels: &[L::Id],
+        paging: &Paging,
+    ) -> Result<Vec<Page<Asset>>> {
+        let lists = labels.iter().map(|label| carriers::<L>(*label).filter(is_live())).collect();
+        let order = Order::NewestFirst(asset::Column::Id, asset::Column::Id);
+        self.store.read(caller.tenant).pages(lists, order, paging).await
+    }
+
+    pub async fn attach<L: Label>(
+        &self,
+        caller: &Caller,
+        asset: AssetId,
+        ids: &[L::Id],
+    ) -> Result<Asset> {
+        Ok(self.attach_all::<L>(caller, "assetId", &[asset], ids).await?.remove(0))
+    }
+
+    /// Gives each of the assets, which `field` names, every one of the labels.
+    pub async fn attach_all<L: Label>(
+        &self,
+        caller: &Caller,
+        field: &'static str,
+        assets: &[AssetId],
+        ids: &[L::Id],
+    ) -> Result<Vec<Asset>> {
+        check::list(field, assets)?;
+        let mut tx = self.store.write(caller).await?;
+        let found = tx.read().live_assets(field, assets).await?;
+        let labels = tx.require_all::<L>(ids).await?;
+        let link = |(asset, label): (&Asset, &L)| {
+            L::link(caller.tenant, asset.id, label.id(), Origin::Person)
+        };
+        tx.put::<L::Links>(found.iter().cartesian_product(&labels).map(link).collect_vec()).await?;
+        tags::check_exclusive(tx.read(), assets).await?;
+        tx.changes.assets.extend(found.iter().map(logged_as));
+        tx.relabelled.extend(assets);
+        tx.commit_with(found).await
+    }
+
+    pub async fn detach<L: Label>(
+        &self,
+        caller: &Caller,
+        asset: AssetId,
+        ids: &[L::Id],
+    ) -> Result<Asset> {
+        let mut tx = self.store.write(caller).await?;
+        let asset = tx.read().asset("assetId", asset).await?;
+        tx.require_all::<L>(ids).await?;
+        tx.delete_by::<L::Links>(L::LABEL, ids.to_vec(), Some(L::ASSET.eq(asset.id))).await?;
+        tx.changes.assets.insert(logged_as(&asset));
+        tx.relabelled.push(asset.id);
+        tx.commit_with(asset).await
+    }
+}

@@ -1,0 +1,18 @@
+//! Lineage: from SQL and from people into edges, and from edges into answers.
+
+mod analyze;
+mod binding;
+mod ddl;
+mod draw;
+pub(crate) mod edges;
+mod job_view;
+mod record;
+mod sql_graph;
+mod walks;
+
+pub use analyze::SqlAnalysis;
+pub use veinway_graph::{ImpactCount, Impacted, LineageNode, OriginalSource, Path as LineagePath};
+pub use veinway_lineage::{Dataset, Derivation};
+pub use walks::{
+    Graph, ImpactPage, ImpactRequest, Lineage, LineageDiff, LineageEdge, LineageRequest,
+};

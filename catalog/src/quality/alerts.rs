@@ -1,0 +1,286 @@
+//! An alert's life. It changes only under the write lock, so each step happens once.
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, Select};
+use veinway_entities::{
+    alert::{Column, Entity},
+    notice, rule,
+};
+use veinway_model::{
+    AlertId, AlertKind, AlertState, AssetId, RuleId, Timestamp, input::AlertFilter,
+    quality::CheckOutcome,
+};
+
+use crate::{
+    Alert, Caller, Catalog, CheckResult, Error, Label, Owner, Page, Paging, Position, Result, Rule,
+    Tag, check,
+    labels::linked,
+    store::{Order, Scope, WriteTx, keyed},
+};
+
+fn unresolved() -> Select<Entity> {
+    Entity::find().filter(Column::ResolvedAt.is_null())
+}
+
+/// Opens, updates and resolves alerts by each rule's newest result. A rule that could not run says
+/// nothing of the data, so it leaves an alert about the data as it is.
+pub(super) async fn follow(tx: &mut WriteTx<'_>, latest: &[(Rule, CheckResult)]) -> Result<()> {
+    let ids = latest.iter().map(|(rule, _)| rule.id).collect_vec();
+    let mut open = keyed(tx.read().by(unresolved(), Column::RuleId, ids).await?, |alert| {
+        (alert.rule_id, alert.kind)
+    });
+    let mut steps = Vec::new();
+    for (rule, result) in latest.iter().filter(|(rule, _)| rule.is_enabled) {
+        let (raised, ended): (_, &[_]) = match result.outcome {
+            CheckOutcome::Passed => (None, &[AlertKind::CheckFailed, AlertKind::CheckError]),
+            CheckOutcome::Failed => (Some(AlertKind::CheckFailed), &[AlertKind::CheckError]),
+            CheckOutcome::Error => (Some(AlertKind::CheckError), &[]),
+        };
+        let ended = ended.iter().filter_map(|kind| open.remove(&(rule.id, *kind)));
+        steps.extend(ended.map(|alert| (alert, Some(AlertState::Resolved))));
+        let Some(kind) = raised else { continue };
+        let known = open.remove(&(rule.id, kind));
+        let entered = known.is_none().then_some(AlertState::Open);
+        let mut alert = known.unwrap_or_else(|| Alert {
+            tenant_id: rule.tenant_id,
+            id: tx.new_id(),
+            kind,
+            state: AlertState::Open,
+            severity: rule.severity,
+            title: String::new(),
+            message: String::new(),
+            asset_id: rule.table_id,
+            column_id: rule.column_id,
+            rule_id: rule.id,
+            result_id: result.id,
+            sound_at: rule.sound_at,
+            opened_at: tx.now(),
+            acknowledged_at: None,
+            acknowledged_by: None,
+            resolved_at: None,
+        });
+        (alert.title, alert.severity) = (rule.name.clone(), rule.severity);
+        (alert.message, alert.result_id) = (result.message.clone(), result.id);
+        steps.push((alert, entered));
+    }
+    write(tx, steps).await.map(drop)
+}
+
+pub(super) async fn resolve_all(tx: &mut WriteTx<'_>, rule: RuleId) -> Result<()> {
+    let open = tx.read().by(unresolved(), Column::RuleId, [rule]).await?;
+    write(tx, open.into_iter().map(|alert| (alert, Some(AlertState::Resolved))).collect())
+        .await
+        .map(drop)
+}
+
+/// Writes alerts, each with the state that it enters, if any.
+async fn write(
+    tx: &mut WriteTx<'_>,
+    steps: Vec<(Alert, Option<AlertState>)>,
+) -> Result<Vec<Alert>> {
+    let (mut alerts, mut notices) = (Vec::new(), Vec::new());
+    for (mut alert, entered) in steps {
+        tx.changes.alerts.insert(alert.id);
+        if let Some(state) = entered {
+            alert.state = state;
+            alert.resolved_at = (state == AlertState::Resolved).then(|| tx.now());
+            tx.changes.alert_events.push((alert.id, state));
+        }
+        if let Some(state) = entered.filter(|state| *state != AlertState::Acknowledged) {
+            notices.push(notice::Model {
+                tenant_id: alert.tenant_id,
+                id: tx.new_id(),
+                alert_id: alert.id,
+                state,
+                created_at: tx.now(),
+            });
+        }
+        alerts.push(alert);
+    }
+    tx.put::<Entity>(alerts.clone()).await?;
+    tx.insert::<notice::Entity>(notices).await?;
+    Ok(alerts)
+}
+
+/// A filter, ready to be tried on alerts that are already loaded.
+pub(crate) struct AlertMatcher<'a> {
+    filter: &'a AlertFilter,
+    /// The assets that meet its condition on tags, and those that meet the one on owners.
+    labelled: [Option<FxHashSet<AssetId>>; 2],
+}
+
+impl<'a> AlertMatcher<'a> {
+    pub fn check(filter: &AlertFilter) -> Result<()> {
+        check::list("filter.tableIds", filter.table_ids.as_deref().unwrap_or_default())?;
+        [&filter.tags, &filter.owners]
+            .iter()
+            .try_for_each(|names| check::list("filter", names.as_deref().unwrap_or_default()))
+    }
+
+    /// `assets` are the tables and columns of the alerts to be tried.
+    pub async fn new(
+        scope: Scope<'_>,
+        filter: &'a AlertFilter,
+        assets: &[AssetId],
+    ) -> Result<Self> {
+        let labelled = [
+            carrying::<Tag>(scope, &filter.tags, assets).await?,
+            carrying::<Owner>(scope, &filter.owners, assets).await?,
+        ];
+        Ok(Self { filter, labelled })
+    }
+
+    pub fn matches(&self, alert: &Alert, state: AlertState) -> bool {
+        let AlertFilter { states, kinds, .. } = self.filter;
+        allows(states, state)
+            && allows(kinds, alert.kind)
+            && self.covers(alert.asset_id, alert.column_id, alert.severity)
+    }
+
+    pub fn covers(
+        &self,
+        table: AssetId,
+        column: Option<AssetId>,
+        severity: veinway_model::quality::Severity,
+    ) -> bool {
+        allows(&self.filter.severities, severity)
+            && allows(&self.filter.table_ids, table)
+            && self
+                .labelled
+                .iter()
+                .flatten()
+                .all(|assets| column.iter().chain([&table]).any(|id| assets.contains(id)))
+    }
+}
+
+fn allows<T: PartialEq>(wanted: &Option<Vec<T>>, value: T) -> bool {
+    wanted.as_ref().is_none_or(|wanted| wanted.contains(&value))
+}
+
+async fn carrying<L: Label>(
+    scope: Scope<'_>,
+    names: &Option<Vec<String>>,
+    assets: &[AssetId],
+) -> Result<Option<FxHashSet<AssetId>>> {
+    let Some(names) = names else { return Ok(None) };
+    let keys = names.iter().map(|name| check::key(name)).collect_vec();
+    let labels = linked::<L>(scope, assets).await?.into_iter();
+    Ok(Some(
+        labels
+            .filter(|(_, labels)| {
+                labels.iter().any(|label| keys.contains(&check::key(label.name())))
+            })
+            .map(|(asset, _)| asset)
+            .collect(),
+    ))
+}
+
+async fn on_carriers<L: Label>(
+    scope: Scope<'_>,
+    names: &Option<Vec<String>>,
+) -> Result<Option<Condition>> {
+    let Some(names) = names else { return Ok(None) };
+    let labels = scope.all_named::<L>(names.iter().map(String::as_str).collect_vec()).await?;
+    let on = labels.values().flat_map(|label| {
+        [Column::AssetId, Column::ColumnId].map(|asset| asset.in_subquery(L::carriers(label.id())))
+    });
+    Ok(Some(on.fold(Condition::any().add(Column::Id.is_null()), Condition::add)))
+}
+
+impl Catalog {
+    pub async fn alerts(
+        &self,
+        caller: &Caller,
+        ids: &[AlertId],
+    ) -> Result<FxHashMap<AlertId, Alert>> {
+        self.rows_of::<Entity, _>(caller, ids, |alert| alert.id).await
+    }
+
+    /// The unresolved alerts on each table, worst first.
+    pub async fn alerts_on(
+        &self,
+        caller: &Caller,
+        tables: &[AssetId],
+    ) -> Result<FxHashMap<AssetId, Vec<Alert>>> {
+        let alerts = self
+            .store
+            .read(caller.tenant)
+            .by(unresolved(), Column::AssetId, tables.to_vec())
+            .await?;
+        Ok(crate::store::grouped(
+            alerts
+                .into_iter()
+                .sorted_by_key(|alert| (alert.severity, alert.id))
+                .map(|alert| (alert.asset_id, alert)),
+        ))
+    }
+
+    /// A page of alerts, newest first, and a position in the log from before it was read.
+    pub async fn list_alerts(
+        &self,
+        caller: &Caller,
+        filter: &AlertFilter,
+        paging: &Paging,
+    ) -> Result<(Page<Alert>, Position)> {
+        fn any<T: Copy + Eq + std::hash::Hash + Into<sea_orm::Value>>(
+            column: Column,
+            wanted: &Option<Vec<T>>,
+        ) -> Option<sea_orm::sea_query::Expr> {
+            wanted.as_ref().map(|wanted| column.is_in(wanted.iter().copied().unique()))
+        }
+        AlertMatcher::check(filter)?;
+        let (scope, head) = (self.store.read(caller.tenant), self.log_head(caller).await?);
+        let matching = Condition::all()
+            .add_option(any(Column::State, &filter.states))
+            .add_option(any(Column::Severity, &filter.severities))
+            .add_option(any(Column::Kind, &filter.kinds))
+            .add_option(any(Column::AssetId, &filter.table_ids))
+            .add_option(on_carriers::<Tag>(scope, &filter.tags).await?)
+            .add_option(on_carriers::<Owner>(scope, &filter.owners).await?);
+        let alerts = scope.own(Entity::find()).filter(matching);
+        Ok((scope.page(alerts, Order::NewestFirst(Column::Id, Column::Id), paging).await?, head))
+    }
+
+    pub async fn acknowledge_alert(&self, caller: &Caller, id: AlertId) -> Result<Alert> {
+        let mut tx = self.store.write(caller).await?;
+        let alert = require(tx.read(), id).await?;
+        match alert.state {
+            AlertState::Open => {}
+            AlertState::Acknowledged => return Ok(alert),
+            AlertState::Resolved => return Err(Error::conflict("the alert has resolved already")),
+        }
+        let seen = Alert {
+            acknowledged_at: Some(tx.now()),
+            acknowledged_by: Some(caller.actor.to_string()),
+            ..alert
+        };
+        let alert = write(&mut tx, vec![(seen, Some(AlertState::Acknowledged))]).await?.remove(0);
+        tx.commit_with(alert).await
+    }
+
+    /// Holds back notifications about the alert's rule, however often it opens and resolves.
+    pub async fn mute_alert(
+        &self,
+        caller: &Caller,
+        id: AlertId,
+        until: Option<Timestamp>,
+    ) -> Result<Alert> {
+        let mut tx = self.store.write(caller).await?;
+        let alert = require(tx.read(), id).await?;
+        if until.is_some_and(|until| until <= tx.now()) {
+            return Err(Error::bad_input("until", "must lie in the future"));
+        }
+        let rule = tx.read().rule("id", alert.rule_id).await?;
+        tx.changes.rules.insert(rule.id);
+        tx.put::<rule::Entity>(vec![Rule { muted_until: until, ..rule }]).await?;
+        tx.commit_with(alert).await
+    }
+}
+
+async fn require(scope: Scope<'_>, id: AlertId) -> Result<Alert> {
+    scope
+        .get::<Entity>(id)
+        .await?
+        .ok_or_else(|| Error::not_found("id", format!("alert with the id {id}")))
+}

@@ -1,0 +1,98 @@
+//! A rule and its tables as the record has them now, in the terms that the quality crate takes.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use veinway_entities::{asset, source};
+use veinway_model::{AssetId, AssetKind, CasePolicy, SourceId};
+use veinway_quality::{Column, Invalid, Table};
+
+use crate::{
+    Asset, Error, Result, Rule, Source,
+    assets::{columns_of, path_of},
+    store::{Scope, keyed},
+};
+
+impl From<Invalid> for Error {
+    fn from(invalid: Invalid) -> Self {
+        Self::bad_input(&invalid.field, invalid.message)
+    }
+}
+
+/// All that some rules read.
+pub(super) struct Subjects {
+    tables: FxHashMap<AssetId, Asset>,
+    columns: FxHashMap<AssetId, Vec<Asset>>,
+    pub sources: FxHashMap<SourceId, Source>,
+}
+
+impl Subjects {
+    pub async fn of(scope: Scope<'_>, rules: &[Rule]) -> Result<Self> {
+        let ids = rules
+            .iter()
+            .flat_map(|rule| rule.check.other_table().into_iter().chain([rule.table_id]))
+            .collect_vec();
+        let tables = scope.get_many::<asset::Entity>(ids.clone()).await?;
+        let sources = scope
+            .get_many::<source::Entity>(
+                tables.iter().filter_map(|table| table.source_id).collect_vec(),
+            )
+            .await?;
+        let columns = columns_of(scope, &ids).await?;
+        Ok(Self {
+            tables: keyed(tables, |table| table.id),
+            columns,
+            sources: keyed(sources, |source| source.id),
+        })
+    }
+
+    pub fn columns(&self, table: AssetId) -> &[Asset] {
+        self.columns.get(&table).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn table(&self, field: &'static str, id: AssetId) -> Result<Table> {
+        let table = self.tables.get(&id).filter(|table| table.kind == AssetKind::Table);
+        let table =
+            table.ok_or_else(|| Error::not_found(field, format!("table with the id {id}")))?;
+        let unfit = |fault| Error::bad_input(field, format!("`{}` {fault}", table.qualified_name));
+        if !table.is_live() {
+            return Err(unfit("is deleted"));
+        }
+        let source = table.source_id.and_then(|id| self.sources.get(&id));
+        let source =
+            source.ok_or_else(|| unfit("is in no source, so there is nowhere to run a rule"))?;
+        let columns = self.columns(id);
+        Ok(Table {
+            source: source.id,
+            engine: source.kind,
+            path: path_of(table),
+            columns: columns
+                .iter()
+                .map(|column| Column {
+                    name: column.name.clone(),
+                    data_type: column.data_type.clone(),
+                })
+                .collect(),
+            column_case: columns.first().map_or(CasePolicy::Sensitive, Asset::case),
+        })
+    }
+
+    pub fn rule(&self, rule: &Rule) -> Result<veinway_quality::Rule> {
+        let column = rule.column_id.map(|id| {
+            let column = self.columns(rule.table_id).iter().find(|column| column.id == id);
+            column
+                .map(|column| column.name.clone())
+                .ok_or_else(|| Error::bad_input("column", "has been dropped from the table"))
+        });
+        let baseline =
+            rule.baseline.iter().cloned().map(|(name, data_type)| Column { name, data_type });
+        Ok(veinway_quality::Rule {
+            id: rule.id,
+            check: rule.check.0.clone(),
+            column: column.transpose()?,
+            row_filter: rule.row_filter.clone(),
+            other: rule.check.other_table().map(|id| self.table("check", id)).transpose()?,
+            previous_row_count: rule.last_row_count,
+            schema_baseline: Some(baseline.collect()),
+        })
+    }
+}

@@ -1,0 +1,250 @@
+//! The outside databases that are crawled and checked.
+
+mod crawl;
+mod matching;
+
+use itertools::Itertools;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use sea_orm::{ColumnTrait, QueryFilter};
+use strum::VariantArray;
+use veinway_connectors::{Connector, Patterns, SourceUrl};
+use veinway_entities::{Json, asset, source};
+use veinway_model::{
+    AssetKind, Origin, Patch, SourceId, SourceKind, SqlDialect, Work,
+    input::{CreateSourceInput, UpdateSourceInput},
+};
+
+use crate::{
+    Asset, Caller, Catalog, Code, Error, Page, Paging, Result, Source, Task, check,
+    labels::by_name,
+    store::{Scope, WriteTx},
+    work::schedules,
+};
+
+const HOURLY: &str = "0 * * * *";
+
+/// One connector for each source and URL, because it is what limits the load on that source.
+pub(crate) type Connectors = Mutex<FxHashMap<SourceId, (String, Connector)>>;
+
+impl From<veinway_connectors::Error> for Error {
+    fn from(error: veinway_connectors::Error) -> Self {
+        use veinway_connectors::Error::*;
+        match error {
+            Invalid(_) | Rejected(_) => Self::new(Code::BadInput, error),
+            Unreachable(_) | TimedOut(_) => Self::unavailable(error),
+        }
+    }
+}
+
+pub(crate) fn dialect_of(source: &Source) -> SqlDialect {
+    match source.kind {
+        SourceKind::Postgres => SqlDialect::Postgres,
+        SourceKind::Mysql => SqlDialect::Mysql,
+        SourceKind::Sqlite => SqlDialect::Sqlite,
+    }
+}
+
+impl Scope<'_> {
+    pub(crate) async fn source(self, name: &str) -> Result<Source> {
+        let source = self.named::<Source>(name).await?.filter(|source| !source.is_deleted);
+        source.ok_or_else(|| Error::not_found("source", format!("source named `{name}`")))
+    }
+
+    pub(crate) async fn source_called(self, name: Option<&str>) -> Result<Option<Source>> {
+        Ok(match name {
+            Some(name) => Some(self.source(name).await?),
+            None => None,
+        })
+    }
+
+    /// A source's live assets, without their columns.
+    async fn contents(self, source: SourceId) -> Result<Vec<Asset>> {
+        let assets = self.of_kinds(AssetKind::VARIANTS).filter(asset::Column::SourceId.eq(source));
+        self.all(assets.filter(crate::assets::is_live())).await
+    }
+}
+
+impl Catalog {
+    pub async fn sources(&self, caller: &Caller, paging: &Paging) -> Result<Page<Source>> {
+        let scope = self.store.read(caller.tenant);
+        scope
+            .page(
+                scope.find().filter(source::Column::IsDeleted.eq(false)),
+                by_name::<Source>(),
+                paging,
+            )
+            .await
+    }
+
+    pub async fn create_source(&self, caller: &Caller, input: CreateSourceInput) -> Result<Source> {
+        let name = check::label("name", &input.name)?;
+        let url = self.accept_url(&input.url, input.skip_test).await?;
+        let mut tx = self.store.write(caller).await?;
+        let former = tx.read().named::<Source>(&name).await?.filter(|source| source.is_deleted);
+        let source = Source {
+            tenant_id: caller.tenant,
+            id: former.map_or_else(|| tx.new_id(), |former| former.id),
+            name_key: check::key(&name),
+            name,
+            kind: url.kind(),
+            url: url.redacted(),
+            sealed_url: self.key.seal(&input.url),
+            include: Json::default(),
+            exclude: Json::default(),
+            description: None,
+            schedule: Some(HOURLY.into()),
+            crawled_at: None,
+            is_deleted: false,
+        };
+        let CreateSourceInput { description, include, exclude, schedule, .. } = input;
+        let description = Patch::Set(description);
+        edit(
+            tx,
+            source,
+            UpdateSourceInput { description, include, exclude, schedule, ..Default::default() },
+        )
+        .await
+    }
+
+    pub async fn update_source(
+        &self,
+        caller: &Caller,
+        name: &str,
+        input: UpdateSourceInput,
+    ) -> Result<Source> {
+        let url = match &input.url {
+            Some(text) => {
+                Some((self.accept_url(text, input.skip_test).await?, self.key.seal(text)))
+            }
+            None => None,
+        };
+        let tx = self.store.write(caller).await?;
+        let mut source = tx.read().source(name).await?;
+        if let Some((url, sealed)) = url {
+            if url.kind() != source.kind {
+                return Err(Error::bad_input(
+                    "url",
+                    format!("must be for {}, as the source is", source.kind),
+                ));
+            }
+            (source.url, source.sealed_url) = (url.redacted(), sealed);
+        }
+        edit(tx, source, input).await
+    }
+
+    /// Forgets its credentials and deletes its assets, which return with their ids if a source of
+    /// this name is added and crawled again.
+    pub async fn delete_source(&self, caller: &Caller, name: &str) -> Result<Source> {
+        let scope = self.store.read(caller.tenant);
+        let id = scope.source(name).await?.id;
+        // The source goes last, so that a call that was cut short can be repeated.
+        self.delete_all(caller, scope.contents(id).await?).await?;
+        let tx = self.store.write(caller).await?;
+        let source = Source {
+            is_deleted: true,
+            sealed_url: String::new(),
+            schedule: None,
+            ..tx.read().source(name).await?
+        };
+        let source = edit(tx, source, UpdateSourceInput::default()).await?;
+        self.connectors.lock().remove(&id);
+        self.delete_all(caller, scope.contents(id).await?).await?;
+        Ok(source)
+    }
+
+    async fn delete_all(&self, caller: &Caller, assets: Vec<Asset>) -> Result<()> {
+        let tables_first = assets.iter().sorted_by_key(|asset| asset.kind == AssetKind::Database);
+        for ids in tables_first.map(|asset| asset.id).collect_vec().chunks(crawl::TABLES_PER_COMMIT)
+        {
+            let mut editor = self.edit(caller).await?;
+            let assets = editor.tx.read().get_many::<asset::Entity>(ids.to_vec()).await?;
+            editor.open(assets).await?;
+            ids.iter().for_each(|id| editor.delete(*id));
+            editor.commit(None).await?;
+        }
+        Ok(())
+    }
+
+    /// Connects to a saved source, and returns the engine's name and version.
+    pub async fn test_source(&self, caller: &Caller, name: &str) -> Result<String> {
+        let source = self.store.read(caller.tenant).source(name).await?;
+        Ok(self.connect(&source).await?.version())
+    }
+
+    /// Connects to a URL, and returns the engine's name and version. Nothing is saved.
+    pub async fn test_url(&self, _: &Caller, url: &str) -> Result<String> {
+        let url = self.accept_url(url, true).await?;
+        Ok(Connector::connect(&url, &self.sqlite_roots).await?.version())
+    }
+
+    pub async fn request_crawl(
+        &self,
+        caller: &Caller,
+        name: &str,
+        allow_mass_delete: bool,
+    ) -> Result<Task> {
+        let source =
+            self.store.read(caller.tenant).source(name).await.map_err(|error| error.at("name"))?.id;
+        self.enqueue(caller, Work::Crawl { source, allow_mass_delete }).await
+    }
+
+    async fn accept_url(&self, text: &str, skip_test: bool) -> Result<SourceUrl> {
+        check::text("url", Some(&text.into()))?;
+        let bad = |cause| Error::bad_input("url", cause);
+        let url = SourceUrl::parse(text).map_err(bad)?;
+        self.sqlite_roots.check(&url).map_err(bad)?;
+        if !skip_test {
+            Connector::connect(&url, &self.sqlite_roots).await.map_err(bad)?;
+        }
+        Ok(url)
+    }
+
+    async fn connect(&self, source: &Source) -> Result<Connector> {
+        let url = self.key.open(&source.sealed_url).ok_or_else(|| {
+            let name = &source.name;
+            Error::unavailable(format!(
+                "the URL of `{name}` was deleted, or encrypted with another key; enter it again"
+            ))
+        })?;
+        Ok(Connector::connect(&SourceUrl::parse(&url)?, &self.sqlite_roots).await?)
+    }
+
+    pub(crate) async fn connector(&self, source: &Source) -> Result<Connector> {
+        let is_current = |(url, _): &(String, Connector)| *url == source.sealed_url;
+        let known = self.connectors.lock().get(&source.id).cloned().filter(is_current);
+        if let Some((_, connector)) = known {
+            return Ok(connector);
+        }
+        let new = (source.sealed_url.clone(), self.connect(source).await?);
+        let mut connectors = self.connectors.lock();
+        let kept = connectors.remove(&source.id).filter(is_current).unwrap_or(new);
+        connectors.insert(source.id, kept.clone());
+        Ok(kept.1)
+    }
+}
+
+async fn edit(mut tx: WriteTx<'_>, mut source: Source, input: UpdateSourceInput) -> Result<Source> {
+    check::text("description", input.description.value())?;
+    input.description.apply(&mut source.description);
+    input.schedule.apply(&mut source.schedule);
+    for (field, given, patterns) in [
+        ("include", input.include, &mut source.include),
+        ("exclude", input.exclude, &mut source.exclude),
+    ] {
+        let Some(given) = given else { continue };
+        check::list(field, &given)?;
+        given.iter().try_for_each(|pattern| check::name(field, pattern))?;
+        Patterns::new(&given, &[]).map_err(|cause| Error::bad_input(field, cause))?;
+        *patterns = Json(given);
+    }
+    tx.save(&source).await?;
+    let crawl = Work::Crawl { source: source.id, allow_mass_delete: false };
+    schedules::set(&mut tx, "schedule", crawl, source.schedule.as_deref()).await?;
+    tx.commit().await?;
+    Ok(source)
+}
+
+fn is_crawled(asset: &Asset) -> bool {
+    asset.origin == Origin::Crawl
+}

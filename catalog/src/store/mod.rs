@@ -1,0 +1,14 @@
+//! Access to the record's database: connections, reads, writes and the change log.
+
+mod connect;
+mod lists;
+mod log;
+mod scope;
+mod write;
+
+pub(crate) use connect::Store;
+pub use connect::count_queries;
+pub(crate) use lists::Order;
+pub use log::{Commit, Position};
+pub(crate) use scope::{Scope, grouped, keyed};
+pub(crate) use write::WriteTx;

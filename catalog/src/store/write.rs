@@ -1,0 +1,225 @@
+//! The only way to change the catalog.
+
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, IdenStatic, Iterable,
+    ModelTrait, PrimaryKeyToColumn, QueryFilter, QueryTrait, Statement, StatementBuilder,
+    TransactionTrait, Value,
+    sea_query::{Expr, ExprTrait, OnConflict, Query},
+};
+use veinway_entities::{Json, Tenanted, commit, tenant};
+use veinway_model::{AssetId, Changes, Revision, TenantId, Timestamp};
+
+use super::{
+    Scope, Store,
+    scope::{Db, KEYS_PER_STATEMENT, key_column, values},
+};
+use crate::{Caller, Error, Result, labels::propagation};
+
+/// An id is its tenant's number, followed by this many bits that count up within the tenant.
+pub(super) const SERIAL_BITS: u32 = 47;
+/// The count keeps up with a clock that starts in 2026 and lasts 139 years, so that a restored
+/// backup does not hand out ids again.
+const SERIAL_EPOCH: i64 = 1_767_225_600_000_000;
+const SERIALS_PER_MILLISECOND: i64 = 32;
+
+/// A transaction that holds its tenant's write lock.
+///
+/// Taking the lock first makes revision order the order of commits, which auto-increment ids are
+/// not. It also makes every check within the transaction race-free. The price is that writers take
+/// turns, so crawl, parse and call the network before beginning one. Dropping it rolls it back.
+pub(crate) struct WriteTx<'a> {
+    store: &'a Store,
+    db: DatabaseTransaction,
+    head: tenant::Model,
+    actor: String,
+    has_written: bool,
+    /// What followers of the log must look at again.
+    pub changes: Changes,
+    /// Assets that gained or lost a label, from which tags may have to flow anew.
+    pub relabelled: Vec<AssetId>,
+}
+
+impl Store {
+    pub async fn write(&self, caller: &Caller) -> Result<WriteTx<'_>> {
+        Box::pin(async {
+            let db = self.writer.begin().await?;
+            tenant::Entity::update_many()
+                .col_expr(tenant::Column::Revision, Expr::col(tenant::Column::Revision).add(1))
+                .filter(tenant::Column::Id.eq(caller.tenant))
+                .exec(&db)
+                .await?;
+            let head = tenant::Entity::find_by_id(caller.tenant).one(&db).await?;
+            let mut head = head.ok_or_else(|| Error::not_found("tenant", "such tenant"))?;
+            // Replicas' clocks differ, but a later commit never has an earlier time.
+            head.committed_at = Ord::max(Timestamp::now(), Timestamp(head.committed_at.0 + 1));
+            let clock = (head.committed_at.0 - SERIAL_EPOCH) / 1000 * SERIALS_PER_MILLISECOND;
+            head.last_id = Ord::max(head.last_id, (head.id.0 << SERIAL_BITS) + Ord::max(clock, 0));
+            let (actor, changes) = (caller.actor.to_string(), Changes::default());
+            Ok(WriteTx {
+                store: self,
+                db,
+                head,
+                actor,
+                has_written: false,
+                changes,
+                relabelled: Vec::new(),
+            })
+        })
+        .await
+    }
+
+    /// Adds a tenant, unless it exists. Its log opens with an empty commit, so that every position
+    /// in it, the first included, has a nonce.
+    pub async fn add_tenant(&self, id: TenantId, name: &str) -> Result<()> {
+        let tenant = tenant::Model {
+            id,
+            name: name.into(),
+            revision: Revision(0),
+            nonce: 0,
+            committed_at: Timestamp(0),
+            lineage_revision: Revision(0),
+            last_id: 0,
+        };
+        tenant::Entity::insert(tenant::ActiveModel::from(tenant))
+            .on_conflict_do_nothing_on([tenant::Column::Id])
+            .exec_without_returning(&self.writer)
+            .await?;
+        let mut tx = self.write(&Caller::system(id)).await?;
+        tx.has_written = tx.revision() == Revision(1);
+        tx.commit().await
+    }
+}
+
+impl WriteTx<'_> {
+    pub fn read(&self) -> Scope<'_> {
+        Scope { db: Db::Tx(&self.db), tenant: self.head.id }
+    }
+
+    pub fn tenant(&self) -> TenantId {
+        self.head.id
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.head.revision
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.head.committed_at
+    }
+
+    /// No two things, of any type or tenant, get the same number.
+    pub fn new_id<I: From<i64>>(&mut self) -> I {
+        self.head.last_id += 1;
+        self.head.last_id.into()
+    }
+
+    pub async fn insert<E: Tenanted>(&mut self, rows: Vec<E::Model>) -> Result<()> {
+        self.insert_with::<E>(rows, None).await
+    }
+
+    /// Inserts rows, or replaces those that have their keys.
+    pub async fn put<E: Tenanted>(&mut self, rows: Vec<E::Model>) -> Result<()> {
+        let key: Vec<_> = E::PrimaryKey::iter().map(PrimaryKeyToColumn::into_column).collect();
+        let others = E::Column::iter().filter(|c| key.iter().all(|k| k.as_str() != c.as_str()));
+        let replace = OnConflict::columns(key.clone()).update_columns(others).to_owned();
+        self.insert_with::<E>(rows, Some(replace)).await
+    }
+
+    async fn insert_with<E: Tenanted>(
+        &mut self,
+        rows: Vec<E::Model>,
+        on_conflict: Option<OnConflict>,
+    ) -> Result<()> {
+        // A fixed size lets full batches share one prepared statement.
+        const ROWS_PER_STATEMENT: usize = 250;
+        const _: () = assert!(ROWS_PER_STATEMENT * 40 < KEYS_PER_STATEMENT);
+        for rows in rows.chunks(ROWS_PER_STATEMENT) {
+            let mut insert = Query::insert();
+            insert.into_table(E::default()).columns(E::Column::iter());
+            for row in rows {
+                insert.values_panic(E::Column::iter().map(|column| Expr::val(row.get(column))));
+            }
+            if let Some(on_conflict) = &on_conflict {
+                insert.on_conflict(on_conflict.clone());
+            }
+            self.execute(insert).await?;
+        }
+        Ok(())
+    }
+
+    /// Deletes the rows whose primary key starts with one of `ids`.
+    pub async fn delete<E: Tenanted>(
+        &mut self,
+        ids: impl IntoIterator<Item: Into<Value>>,
+    ) -> Result<()> {
+        self.delete_by::<E>(key_column::<E>(), ids, None).await
+    }
+
+    /// Deletes the rows whose `column` is one of `keys`, which the caller has found in this tenant.
+    pub async fn delete_by<E: Tenanted>(
+        &mut self,
+        column: E::Column,
+        keys: impl IntoIterator<Item: Into<Value>>,
+        only: Option<Expr>,
+    ) -> Result<()> {
+        for among in self.read().among(column, values(keys)) {
+            let mut delete = E::delete_many().filter(among).into_query();
+            delete.and_where_option(only.clone());
+            self.execute(delete).await?;
+        }
+        Ok(())
+    }
+
+    /// Sets columns of the rows with these ids, which the caller has found in this tenant.
+    pub async fn set<E: Tenanted>(
+        &mut self,
+        ids: impl IntoIterator<Item: Into<Value>>,
+        columns: &[(E::Column, Value)],
+    ) -> Result<()> {
+        for among in self.read().among(key_column::<E>(), values(ids)) {
+            let mut update = E::update_many().filter(among).into_query();
+            update
+                .values(columns.iter().map(|(column, value)| (*column, Expr::val(value.clone()))));
+            self.execute(update).await?;
+        }
+        Ok(())
+    }
+
+    /// The number of rows affected.
+    pub async fn execute(&mut self, statement: impl StatementBuilder) -> Result<u64> {
+        let statement: Statement = self.db.get_database_backend().build(&statement);
+        let affected = self.db.execute_raw(statement).await?.rows_affected();
+        self.has_written |= affected > 0;
+        Ok(affected)
+    }
+
+    pub async fn commit_with<T>(self, answer: T) -> Result<T> {
+        Box::pin(self.commit()).await.map(|()| answer)
+    }
+
+    /// Logs the changes and commits. A transaction that wrote nothing leaves no trace.
+    pub async fn commit(mut self) -> Result<()> {
+        if !self.has_written {
+            return Ok(self.db.rollback().await?);
+        }
+        Box::pin(propagation::settle(&mut self)).await?;
+        let (tenant_id, revision, committed_at) = (self.tenant(), self.revision(), self.now());
+        let nonce = rand::random();
+        if !self.changes.edges.is_empty() {
+            self.head.lineage_revision = revision;
+        }
+        let mut head =
+            tenant::Entity::update_many().filter(tenant::Column::Id.eq(tenant_id)).into_query();
+        head.value(tenant::Column::Nonce, nonce)
+            .value(tenant::Column::CommittedAt, committed_at)
+            .value(tenant::Column::LineageRevision, self.head.lineage_revision)
+            .value(tenant::Column::LastId, self.head.last_id);
+        self.execute(head).await?;
+        let (actor, changes) = (self.actor.clone(), Json(std::mem::take(&mut self.changes)));
+        let entry = commit::Model { tenant_id, revision, nonce, committed_at, actor, changes };
+        self.insert::<commit::Entity>(vec![entry]).await?;
+        self.db.commit().await?;
+        self.store.ring();
+        Ok(())
+    }
+}
