@@ -1,0 +1,135 @@
+//! What several kinds have: columns, a schema's history, SQL.
+
+use std::sync::Arc;
+
+use async_graphql::{Context, Object};
+use veinway_catalog::{self as catalog, AssetDetail, Cursor, Paging, Result};
+use veinway_model::{Diagnostic, SchemaChange, SchemaColumn, SqlDialect, Timestamp};
+
+use super::{Column, Common, Row};
+use crate::{
+    connection::{Connection, paging},
+    many::Many,
+    session::{HasSession, Nullable},
+};
+
+impl Common {
+    pub(super) async fn all_columns(&self, ctx: &Context<'_>) -> Result<Arc<[Row]>> {
+        let columns = ctx.session().load(self.0.id, |catalog, caller, ids| {
+            Box::pin(async move {
+                let columns = catalog.columns(caller, ids).await?.into_iter();
+                Ok(columns
+                    .map(|(id, columns)| (id, columns.into_iter().map(Arc::new).collect()))
+                    .collect())
+            })
+        });
+        Ok(columns.await?.unwrap_or_default())
+    }
+
+    pub(super) async fn column_page(
+        &self,
+        ctx: &Context<'_>,
+        first: i32,
+        after: Option<String>,
+    ) -> Result<Connection<Column>> {
+        let paging = Paging::new(first, after.as_deref(), true)?;
+        let columns = self.all_columns(ctx).await?;
+        let page = paging.slice(columns.iter(), |column| Cursor::of_column(column));
+        Ok(Connection(page.map(|column| column.clone().into())))
+    }
+
+    pub(super) async fn version_page(
+        &self,
+        ctx: &Context<'_>,
+        first: i32,
+        after: Option<String>,
+    ) -> Result<Connection<SchemaVersion>> {
+        let page = ctx.session().load_with(
+            self.0.id,
+            paging(ctx, first, after)?,
+            |catalog, caller, ids, paging| Box::pin(catalog.schema_versions(caller, ids, paging)),
+        );
+        Ok(Connection(page.await?.map(SchemaVersion)))
+    }
+
+    pub(super) async fn script(&self, ctx: &Context<'_>) -> Nullable<Script> {
+        let script = ctx
+            .session()
+            .load(self.0.id, |catalog, caller, ids| Box::pin(catalog.scripts(caller, ids)));
+        script
+            .await
+            .map(|script| script.filter(|script| !script.text.is_empty()).map(Script))
+            .transpose()
+    }
+
+    pub(super) async fn detail<T>(
+        &self,
+        ctx: &Context<'_>,
+        part: fn(AssetDetail) -> Option<T>,
+    ) -> Nullable<T> {
+        self.whole_detail(ctx).await.map(|detail| detail.and_then(part)).transpose()
+    }
+
+    async fn whole_detail(&self, ctx: &Context<'_>) -> Result<Option<AssetDetail>> {
+        ctx.session()
+            .load(self.0.id, |catalog, caller, ids| Box::pin(catalog.asset_details(caller, ids)))
+            .await
+    }
+}
+
+pub(crate) struct SchemaVersion(pub catalog::SchemaVersion);
+
+/// A dataset's columns as they stood from some time on.
+#[Object]
+impl SchemaVersion {
+    /// Counts up from 1.
+    async fn version(&self) -> i64 {
+        self.0.version
+    }
+
+    /// When the catalog learned of it.
+    async fn created_at(&self) -> Timestamp {
+        self.0.created_at
+    }
+
+    /// In order.
+    async fn columns(&self) -> Many<&SchemaColumn> {
+        self.0.columns.iter().collect()
+    }
+
+    /// How it differs from the version before. Empty for the first, and if only the order changed.
+    async fn changes(&self) -> Many<&SchemaChange> {
+        self.0.changes.iter().collect()
+    }
+}
+
+pub(crate) struct Script(catalog::Script);
+
+/// The SQL that an asset's lineage comes from.
+#[Object]
+impl Script {
+    /// As it was recorded or crawled.
+    async fn text(&self, ctx: &Context<'_>) -> Result<&str> {
+        ctx.session().text(&self.0.text)
+    }
+
+    /// The dialect that it is read in.
+    async fn dialect(&self) -> SqlDialect {
+        self.0.dialect
+    }
+
+    /// What qualifies a bare table name in it.
+    async fn default_database(&self) -> Option<&str> {
+        self.0.default_database.as_deref()
+    }
+
+    /// When the text last changed.
+    async fn changed_at(&self) -> Timestamp {
+        self.0.changed_at
+    }
+
+    /// What its latest analysis could not parse or resolve.
+    async fn diagnostics(&self) -> Many<&Diagnostic> {
+        self.0.diagnostics.iter().collect()
+    }
+}

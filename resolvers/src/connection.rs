@@ -1,0 +1,96 @@
+//! Relay connections.
+
+use std::borrow::Cow;
+
+use async_graphql::{Context, Object, OutputType, SimpleObject, TypeName};
+use veinway_catalog::{Cursor, Page, Paging, Result};
+
+use crate::many::Many;
+
+/// The page that a field's arguments ask for, counted only if its selection needs that.
+pub(crate) fn paging(ctx: &Context<'_>, first: i32, after: Option<String>) -> Result<Paging> {
+    let counted =
+        ["totalCount", "countsByKind"].iter().any(|name| ctx.look_ahead().field(name).exists());
+    Paging::new(first, after.as_deref(), counted)
+}
+
+/// `PART` makes it the paging fields of a connection that has others too.
+pub(crate) struct Connection<T, const PART: bool = false>(pub Page<T>);
+
+impl<T: OutputType, const PART: bool> TypeName for Connection<T, PART> {
+    fn type_name() -> Cow<'static, str> {
+        format!("{}{}", T::type_name(), if PART { "Page" } else { "Connection" }).into()
+    }
+}
+
+/// One page of a list. Pass `pageInfo.endCursor` as `after` for the next; `first` is at most 500.
+#[Object(name_type)]
+impl<T: OutputType, const PART: bool> Connection<T, PART> {
+    /// The items on this page.
+    async fn nodes(&self) -> Many<&T> {
+        self.0.items.iter().collect()
+    }
+
+    /// The items on this page, each with its cursor.
+    async fn edges(&self) -> Many<Edge<'_, T>> {
+        self.0
+            .items
+            .iter()
+            .zip(&self.0.cursors)
+            .map(|(node, cursor)| Edge { node, cursor })
+            .collect()
+    }
+
+    /// The number of items on all pages.
+    async fn total_count(&self) -> u64 {
+        self.0.total.unwrap_or_default()
+    }
+
+    /// Where this page lies.
+    async fn page_info(&self) -> PageInfo {
+        PageInfo {
+            has_previous_page: self.0.has_previous,
+            has_next_page: self.0.has_next,
+            start_cursor: self.0.cursors.first().map(Cursor::to_string),
+            end_cursor: self.0.cursors.last().map(Cursor::to_string),
+        }
+    }
+}
+
+pub(crate) struct Edge<'a, T> {
+    node: &'a T,
+    cursor: &'a Cursor,
+}
+
+impl<T: OutputType> TypeName for Edge<'_, T> {
+    fn type_name() -> Cow<'static, str> {
+        format!("{}Edge", T::type_name()).into()
+    }
+}
+
+/// An item of a list, with its place there.
+#[Object(name_type)]
+impl<T: OutputType> Edge<'_, T> {
+    /// The item.
+    async fn node(&self) -> &T {
+        self.node
+    }
+
+    /// Pass it as `after` for the items that follow.
+    async fn cursor(&self) -> String {
+        self.cursor.to_string()
+    }
+}
+
+/// Where a page lies in its list.
+#[derive(SimpleObject)]
+pub(crate) struct PageInfo {
+    /// Whether this page was asked for with `after`.
+    has_previous_page: bool,
+    /// Whether items follow this page.
+    has_next_page: bool,
+    /// The cursor of the first item.
+    start_cursor: Option<String>,
+    /// The cursor of the last item.
+    end_cursor: Option<String>,
+}

@@ -1,0 +1,3 @@
+//! The dictionary, and crawls.
+
+mod labels;

@@ -1,0 +1,1 @@
+//! Recorded SQL, and questions on the graph.

@@ -1,0 +1,1 @@
+//! The server: its start, its routes and its limits.

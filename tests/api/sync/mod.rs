@@ -1,0 +1,1 @@
+//! Search and the lineage graph on every backend, and through faults.
