@@ -1,8 +1,8 @@
 //! A running server, as the subcommands reach it.
 
-use std::time::Duration;
+use std::{fmt, sync::LazyLock, time::Duration};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::Args;
 use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -14,7 +14,41 @@ pub struct Server {
     /// The gateway's address
     #[arg(long, env = "VEINWAY_URL", default_value = "http://127.0.0.1:4000")]
     url: url::Url,
+    /// An API key or another bearer token
+    #[arg(long, env = "VEINWAY_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+    /// The tenant to act in
+    #[arg(long, env = "VEINWAY_TENANT")]
+    tenant: Option<String>,
 }
+
+/// The gateway's own answer that a request failed. Find it with `anyhow::Error::downcast_ref`.
+#[derive(Debug, Deserialize)]
+pub struct Refusal {
+    pub message: String,
+    #[serde(default)]
+    pub extensions: Extensions,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct Extensions {
+    pub code: Option<String>,
+    /// The input at fault.
+    pub field: Option<String>,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.message)?;
+        match (&self.extensions.code, &self.extensions.field) {
+            (Some(code), Some(field)) => write!(f, " ({code} at {field})"),
+            (Some(code), None) => write!(f, " ({code})"),
+            (None, _) => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for Refusal {}
 
 #[derive(Deserialize, Serialize)]
 pub struct Task {
@@ -28,18 +62,27 @@ pub struct Task {
 impl Server {
     /// The value of the operation's field `answer`.
     pub async fn ask<T: DeserializeOwned>(&self, query: &str, variables: Value) -> Result<T> {
-        let request = reqwest::Client::new()
+        static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(reqwest::Client::new);
+        let mut request = CLIENT
             .post(self.url.join("graphql")?)
             .json(&json!({ "query": query, "variables": variables }));
+        if let Some(token) = &self.token {
+            request = request.bearer_auth(token);
+        }
+        if let Some(tenant) = &self.tenant {
+            request = request.header("X-Tenant-Id", tenant);
+        }
         let response = request
             .send()
             .await
             .with_context(|| format!("is a gateway running at {}?", self.url))?;
-        let mut reply: Value = response.json().await.context("that is not a Veinway gateway")?;
-        if let Some(message) = reply["errors"][0]["message"].as_str() {
-            bail!("{message}");
+        let status = response.status();
+        let strange = || format!("{} answered {status}, but not as a Veinway gateway", self.url);
+        let reply: Value = response.json().await.with_context(strange)?;
+        if let Some(error) = reply.pointer("/errors/0") {
+            return Err(Refusal::deserialize(error).with_context(strange)?.into());
         }
-        Ok(serde_json::from_value(reply["data"]["answer"].take())?)
+        Ok(T::deserialize(reply.pointer("/data/answer").with_context(strange)?)?)
     }
 
     /// Shows a task's progress until it ends.

@@ -5,7 +5,7 @@ use clap::Args;
 use serde_json::{Value, json};
 use veinway_model::TaskState;
 
-use super::client::Server;
+use super::{client::Server, output::Output};
 
 #[derive(Args)]
 pub struct Crawl {
@@ -16,6 +16,8 @@ pub struct Crawl {
     allow_mass_delete: bool,
     #[command(flatten)]
     server: Server,
+    #[command(flatten)]
+    output: Output,
 }
 
 impl Crawl {
@@ -26,7 +28,9 @@ impl Crawl {
             .ask(start, json!({ "name": self.source, "all": self.allow_mass_delete }))
             .await?;
         let task = self.server.wait_for(started["id"].as_str().unwrap_or_default()).await?;
-        println!("{}: {}", task.state, task.message.unwrap_or_default());
+        self.output.print(&task, || {
+            format!("{}: {}", task.state, task.message.as_deref().unwrap_or_default())
+        })?;
         Ok(if task.state == TaskState::Succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }

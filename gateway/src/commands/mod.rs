@@ -2,6 +2,7 @@
 
 mod client;
 mod crawl;
+mod output;
 
 use std::process::ExitCode;
 
