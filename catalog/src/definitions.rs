@@ -1,7 +1,10 @@
 //! Applying tags, terms and rules that are kept as code: all of them or none.
 
 use rustc_hash::FxHashSet;
-use veinway_model::input::{DefinitionOutcome, DefinitionsInput};
+use veinway_model::{
+    Action,
+    input::{DefinitionOutcome, DefinitionsInput},
+};
 
 use crate::{
     Caller, Catalog, Error, Result, Tag, Term, check,
@@ -43,6 +46,7 @@ impl Catalog {
         input: DefinitionsInput,
         dry_run: bool,
     ) -> Result<Applied> {
+        caller.authorize(Action::ApplyDefinitions)?;
         let DefinitionsInput { tags, terms, rules } = input;
         check::at_most(
             "input",
@@ -57,7 +61,8 @@ impl Catalog {
                 false => Err(Error::bad_input("name", format!("`{name}` is defined twice"))),
             };
 
-        let (mut tx, mut applied) = (self.store.write(caller).await?, Applied::default());
+        let (mut tx, mut applied) =
+            (self.store.write(caller, Action::ApplyDefinitions).await?, Applied::default());
         for (index, input) in tags.into_iter().enumerate() {
             once("tags", 0, &input.name).map_err(within("tags", index))?;
             let before = tx.read().named::<Tag>(&input.name).await?;

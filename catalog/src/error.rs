@@ -15,6 +15,7 @@ pub enum Code {
     NotFound,
     AmbiguousName,
     Conflict,
+    Unauthenticated,
     Forbidden,
     TooExpensive,
     CursorExpired,

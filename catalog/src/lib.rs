@@ -4,8 +4,8 @@
 //! Every call takes a [`Caller`] and sees one tenant. Reads take many keys at once, so that a
 //! request's store queries grow with its depth and not with its rows. Writes go through a `WriteTx`.
 
+mod access;
 mod assets;
-mod caller;
 mod check;
 mod definitions;
 mod error;
@@ -19,13 +19,12 @@ mod search;
 mod sources;
 mod store;
 mod sync;
-mod vault;
 mod work;
 
-use std::{ops::Deref, path::PathBuf, sync::Arc, time::Duration};
+use std::{ops::Deref, sync::Arc, time::Duration};
 
+pub use access::{Caller, Fence, Grant, SecretKey, SourceHost, Tenants};
 pub use assets::{Description, NameQuery};
-pub use caller::Caller;
 pub use definitions::Applied;
 pub use error::{Candidate, Code, Error, Result};
 pub use feed::{AlertEvent, CatalogEvent};
@@ -37,17 +36,16 @@ pub use quality::*;
 pub use search::{Found, SearchHit, SearchRequest, SearchResults};
 pub use store::{Commit, Position, count_queries};
 pub use sync::{ElasticsearchOptions, Lease, Obsolete, ProjectionStatus, Projections, SearchStore};
-pub use vault::SecretKey;
-use veinway_connectors::SqliteRoots;
 pub use veinway_entities::{
-    alert::Model as Alert, asset::Model as Asset, asset_detail::Model as AssetDetail,
+    alert::Model as Alert, api_key::Model as ApiKey, asset::Model as Asset,
+    asset_detail::Model as AssetDetail, audit_entry::Model as AuditEntry,
     channel::Model as Channel, classification::Model as Classification,
     delivery::Model as Delivery, edge::Model as StoredEdge, owner::Model as Owner,
     result::Model as CheckResult, rule::Model as Rule, schema_version::Model as SchemaVersion,
     script::Model as Script, source::Model as Source, table_detail::Model as TableDetail,
-    tag::Model as Tag, tag_flow::Model as TagFlow, task::Model as Task, term::Model as Term,
+    tag::Model as Tag, tag_flow::Model as TagFlow, task::Model as Task, tenant::Model as Tenant,
+    term::Model as Term,
 };
-use veinway_model::TenantId;
 pub use work::{Outcome, Progress};
 
 /// What a catalog runs on.
@@ -57,8 +55,11 @@ pub struct Settings {
     pub key: SecretKey,
     /// Makes `key` the store's key, although its credentials were encrypted with another.
     pub adopt_key: bool,
-    /// The folders under which a SQLite source may lie.
-    pub sqlite_roots: Vec<PathBuf>,
+    /// Also opens credentials, which are then encrypted again with `key`.
+    pub previous_key: Option<SecretKey>,
+    /// Whether callers must prove who they are. They also must once an API key has been made.
+    pub authenticates: bool,
+    pub fence: Fence,
     pub projections: Projections,
     /// How long one query of a quality check may run at its source.
     pub check_timeout: Duration,
@@ -73,8 +74,9 @@ pub struct Catalog(Arc<Shared>);
 #[doc(hidden)]
 pub struct Shared {
     store: store::Store,
-    key: SecretKey,
-    sqlite_roots: SqliteRoots,
+    key: access::Keyring,
+    is_guarded: bool,
+    fence: Fence,
     connectors: sources::Connectors,
     projections: Projections,
     feeds: feed::Feeds,
@@ -93,17 +95,24 @@ impl Deref for Catalog {
 impl Catalog {
     pub async fn open(settings: Settings) -> Result<Self> {
         let store = store::Store::open(&settings.database).await?;
-        settings.key.check(&store, settings.adopt_key).await?;
-        store.add_tenant(TenantId::DEFAULT, "default").await?;
+        let key = access::Keyring { current: settings.key, previous: settings.previous_key };
+        key.take_over(&store, settings.adopt_key).await?;
+        store.add_first_tenant().await?;
         Ok(Self(Arc::new(Shared {
-            sqlite_roots: SqliteRoots::new(settings.sqlite_roots, Vec::from_iter(store.file())),
+            is_guarded: settings.authenticates || store.has_keys().await?,
             store,
-            key: settings.key,
+            key,
+            fence: settings.fence,
             connectors: Default::default(),
             projections: settings.projections,
             feeds: Default::default(),
             check_timeout: settings.check_timeout,
             can_mail: settings.can_mail,
         })))
+    }
+
+    /// Whether callers must prove who they are, and are kept from the gateway's surroundings.
+    pub fn is_guarded(&self) -> bool {
+        self.is_guarded
     }
 }

@@ -9,12 +9,18 @@ use crate::{Error, SourceUrl};
 pub struct SqliteRoots {
     roots: Vec<PathBuf>,
     forbidden: Vec<PathBuf>,
+    holes: Vec<PathBuf>,
 }
 
 impl SqliteRoots {
     /// `forbidden` holds files or whole folders. Nothing here has to exist yet.
     pub fn new(roots: Vec<PathBuf>, forbidden: Vec<PathBuf>) -> Self {
-        Self { roots, forbidden }
+        Self { roots, forbidden, holes: Vec::new() }
+    }
+
+    /// Makes these folders count as lying outside the roots.
+    pub fn without(self, holes: Vec<PathBuf>) -> Self {
+        Self { holes, ..self }
     }
 
     /// Passes a URL that is not SQLite's, or whose file exists and may be opened.
@@ -29,7 +35,10 @@ impl SqliteRoots {
         // outside the roots.
         let absolute = std::path::absolute(path).unwrap_or_default();
         let nearest = absolute.ancestors().find_map(|place| place.canonicalize().ok());
-        let Some(real) = nearest.filter(|real| self.roots.iter().any(|root| holds(root, real)))
+        let is_in =
+            |folders: &[PathBuf], real: &Path| folders.iter().any(|folder| holds(folder, real));
+        let Some(real) =
+            nearest.filter(|real| is_in(&self.roots, real) && !is_in(&self.holes, real))
         else {
             return refuse("is not under a folder given to the gateway with --sqlite-root");
         };

@@ -89,6 +89,14 @@ impl SourceUrl {
         }
     }
 
+    /// A server's name or address, as it is connected to.
+    pub fn host(&self) -> Option<&str> {
+        match &self.target {
+            Target::Postgres(server) | Target::Mysql(server) => Some(&server.host),
+            Target::Sqlite(_) => None,
+        }
+    }
+
     /// The URL without its password.
     pub fn redacted(&self) -> String {
         self.redacted.clone()

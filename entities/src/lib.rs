@@ -35,10 +35,13 @@ mod json;
 mod link;
 
 pub mod alert;
+pub mod api_key;
 pub mod asset;
 pub mod asset_detail;
 pub mod asset_name;
 pub mod asset_properties;
+pub mod audit_entry;
+pub mod audit_subject;
 pub mod channel;
 pub mod classification;
 pub mod commit;

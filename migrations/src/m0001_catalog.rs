@@ -10,7 +10,7 @@ pub struct Migration;
 #[async_trait::async_trait]
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
-        let groups = [log, assets, labels, lineage, quality, work];
+        let groups = [log, access, assets, labels, lineage, quality, work];
         for table in groups.into_iter().flat_map(|group| group(manager)).collect::<Vec<_>>() {
             table.create().await?;
         }
@@ -34,6 +34,26 @@ fn log<'a, 'c>(m: &'a SchemaManager<'c>) -> Vec<NewTable<'a, 'c>> {
             .required(Text, &["actor", "changes"])
             .primary_key(&["tenant_id", "revision"])
             .index(&["committed_at"]),
+    ]
+}
+
+fn access<'a, 'c>(m: &'a SchemaManager<'c>) -> Vec<NewTable<'a, 'c>> {
+    vec![
+        named(m, "api_key")
+            .required(Key, &["digest"])
+            .required(Word, &["role"])
+            .required(Text, &["created_by"])
+            .required(Long, &["created_at"])
+            .optional(Long, &["expires_at", "revoked_at"])
+            .unique(&["digest"]),
+        NewTable::tenanted(m, "audit_entry")
+            .with_id()
+            .required(Long, &["at"])
+            .required(Word, &["action"])
+            .required(Text, &["actor", "subjects"]),
+        NewTable::tenanted(m, "audit_subject")
+            .required(Long, &["subject_id", "entry_id"])
+            .primary_key(&["subject_id", "entry_id"]),
     ]
 }
 

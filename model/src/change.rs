@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AlertId, AlertState, AssetId, ChannelId, ClassificationId, EdgeId, OwnerId, RuleId, SourceId,
-    TagId, TermId,
+    AlertId, AlertState, ApiKeyId, AssetId, AuditId, ChannelId, ClassificationId, EdgeId, OwnerId,
+    RuleId, SourceId, TagId, TermId,
 };
 
 /// The ids of what a commit created, changed or deleted.
@@ -40,6 +40,10 @@ pub struct Changes {
     pub rules: BTreeSet<RuleId>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub channels: BTreeSet<ChannelId>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub keys: BTreeSet<ApiKeyId>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub audit: BTreeSet<AuditId>,
     /// Alerts that changed in any way.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub alerts: BTreeSet<AlertId>,
@@ -60,6 +64,8 @@ impl Changes {
         self.sources.extend(other.sources);
         self.rules.extend(other.rules);
         self.channels.extend(other.channels);
+        self.keys.extend(other.keys);
+        self.audit.extend(other.audit);
         self.alerts.extend(other.alerts);
         self.alert_events.extend(other.alert_events);
     }

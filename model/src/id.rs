@@ -17,9 +17,15 @@ pub struct BadId {
 }
 
 fn parse(text: &str, prefix: &'static str) -> Result<i64, BadId> {
-    text.strip_prefix(prefix)
-        .and_then(|rest| i64::from_str_radix(rest.strip_prefix('_')?, 16).ok())
+    text.split_once('_')
+        .filter(|(given, _)| *given == prefix)
+        .and_then(|_| number_in(text))
         .ok_or_else(|| BadId { text: text.chars().take(80).collect(), prefix })
+}
+
+/// The number in an id of any type.
+pub fn number_in(id: &str) -> Option<i64> {
+    i64::from_str_radix(id.split_once('_')?.1, 16).ok()
 }
 
 macro_rules! numbers {
@@ -115,7 +121,9 @@ numbers! {
 
 ids! {
     AlertId = "alert";
+    ApiKeyId = "key";
     AssetId = "asset";
+    AuditId = "audit";
     ChannelId = "channel";
     ClassificationId = "classification";
     DeliveryId = "delivery";

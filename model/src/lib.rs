@@ -6,6 +6,7 @@
 #[macro_use]
 mod macros;
 
+mod access;
 mod alert;
 mod asset;
 mod change;
@@ -22,6 +23,7 @@ pub mod search;
 mod time;
 mod work;
 
+pub use access::*;
 pub use alert::*;
 pub use asset::*;
 pub use change::*;

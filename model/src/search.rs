@@ -33,7 +33,7 @@ vocabulary! {
         Owner,
         /// A data quality alert.
         Alert,
-        /// An entry of the audit trail. Only admins find these.
+        /// An entry of the audit trail. Only admins find these, and only by naming this kind.
         Audit,
     }
 

@@ -1,9 +1,11 @@
 //! The GraphQL types and their loaders. They are thin: every rule lives in the catalog. This crate
 //! must not know sea-orm or HTTP.
 
+mod access;
 mod assets;
 mod changes;
 mod connection;
+mod executable;
 mod labels;
 mod lineage;
 mod many;
@@ -16,11 +18,12 @@ mod sync;
 mod tasks;
 
 use async_graphql::{MergedObject, MergedSubscription};
+pub use executable::Executable;
 pub use session::Session;
 
 /// Reads the catalog.
 #[derive(Default, MergedObject)]
-pub struct Query(
+struct Query(
     node::NodeQuery,
     assets::AssetQuery,
     search::SearchQuery,
@@ -30,19 +33,21 @@ pub struct Query(
     sources::SourceQuery,
     tasks::TaskQuery,
     sync::SyncQuery,
+    access::AccessQuery,
 );
 
 /// Changes the catalog. A mutation returns what it changed, and changes nothing if it fails.
 #[derive(Default, MergedObject)]
-pub struct Mutation(
+struct Mutation(
     sources::SourceMutation,
     assets::AssetMutation,
     labels::LabelMutation,
     lineage::LineageMutation,
     quality::QualityMutation,
     sync::SyncMutation,
+    access::AccessMutation,
 );
 
 /// Follows the catalog, over WebSocket or server-sent events.
 #[derive(Default, MergedSubscription)]
-pub struct Subscription(quality::AlertSubscription, changes::ChangeSubscription);
+struct Subscription(quality::AlertSubscription, changes::ChangeSubscription);

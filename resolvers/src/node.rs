@@ -4,6 +4,7 @@ use async_graphql::{Context, ID, Interface, Object};
 use veinway_catalog::Result;
 
 use crate::{
+    access::{ApiKey, AuditEntry},
     assets::{AnyAsset, Api, Application, Column, Dashboard, Database, File, Job, Table, Topic},
     labels::{Classification, Owner, Tag, Term},
     quality::{Alert, NotificationChannel, QualityRule},
@@ -37,6 +38,8 @@ pub(crate) enum Node {
     Task(Task),
     QualityRule(QualityRule),
     Alert(Alert),
+    ApiKey(ApiKey),
+    AuditEntry(AuditEntry),
     NotificationChannel(NotificationChannel),
 }
 
@@ -72,6 +75,10 @@ async fn find(session: &Session, id: &str) -> Result<Option<Node>> {
         session.rule(id).await?.map(Node::from)
     } else if let Ok(id) = id.parse() {
         session.alert(id).await?.map(Node::from)
+    } else if let Ok(id) = id.parse() {
+        session.named(id).await?.map(|row| ApiKey(row).into())
+    } else if let Ok(id) = id.parse() {
+        session.audit_entry(id).await?.map(Node::from)
     } else {
         None
     })

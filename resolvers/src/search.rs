@@ -5,6 +5,7 @@ use veinway_catalog::{self as catalog, Found, Paging, Result, SearchRequest};
 use veinway_model::search::{Facet, Highlight, SearchBackend, SearchFilter, SearchKind};
 
 use crate::{
+    access::AuditEntry,
     assets::{AnyAsset, wrap},
     connection::Connection,
     labels::{Owner, Tag, Term},
@@ -26,6 +27,7 @@ impl SearchHit {
             Found::Tag(tag) => Tag(tag).into(),
             Found::Term(term) => Term(term).into(),
             Found::Owner(owner) => Owner(owner).into(),
+            Found::Audit(entry) => AuditEntry(entry).into(),
             Found::Alert(alert) => Alert(alert).into(),
         }
     }

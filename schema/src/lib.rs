@@ -7,12 +7,12 @@ mod request;
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
-use async_graphql::{Request, Response, Schema, parser::types::OperationType, value};
+use async_graphql::{Request, Response, parser::types::OperationType, value};
 use futures::{FutureExt, StreamExt, stream, stream::BoxStream};
 pub use request::Prepared;
 use tokio::sync::Semaphore;
 use veinway_catalog::{Caller, Catalog, Code, Error, count_queries};
-use veinway_resolvers::{Mutation, Query, Session, Subscription};
+use veinway_resolvers::{Executable, Session};
 
 pub use self::errors::refusal;
 
@@ -30,19 +30,9 @@ pub const EXAMPLES: [(&str, &str); 7] = [
     ("Follow alerts", include_str!("../operations/follow-alerts.graphql")),
 ];
 
-type Executable = Schema<Query, Mutation, Subscription>;
-
-fn build() -> Executable {
-    let schema = Schema::build(Query::default(), Mutation::default(), Subscription::default());
-    // The guard has already held the document to a lower depth.
-    schema.limit_recursive_depth(usize::MAX).finish()
-}
-
 /// The schema as text.
 pub fn sdl() -> String {
-    build().sdl_with_options(
-        async_graphql::SDLExportOptions::new().use_space_ident().prefer_single_line_descriptions(),
-    )
+    Executable::default().sdl()
 }
 
 /// Runs operations on a catalog. Clones share everything.
@@ -57,7 +47,7 @@ pub struct Api {
 impl Api {
     pub fn new(catalog: Catalog) -> Self {
         let subscriptions = Arc::new(Semaphore::new(MAX_SUBSCRIPTIONS));
-        Self { schema: build(), catalog, documents: Arc::default(), subscriptions }
+        Self { schema: Executable::default(), catalog, documents: Arc::default(), subscriptions }
     }
 
     /// Parses a request and holds it to the limits. Every transport goes through here.
@@ -69,11 +59,10 @@ impl Api {
 
     pub async fn execute(&self, caller: Caller, prepared: Prepared) -> Response {
         let session = Session::new(self.catalog.clone(), caller);
-        let (schema, request) = (self.schema.clone(), prepared.request.data(session.clone()));
+        let run = self.schema.execute(prepared.request.data(session.clone()));
         // Cooperative yields would split the loaders' batches.
-        let run =
-            count_queries(tokio::task::unconstrained(async move { schema.execute(request).await }));
-        let run = AssertUnwindSafe(Box::pin(run))
+        let run = count_queries(tokio::task::unconstrained(run));
+        let run = AssertUnwindSafe(run)
             .catch_unwind()
             .map(|run| run.map_err(|_| Error::internal("a resolver panicked")));
         let outcome = if prepared.kind == OperationType::Mutation {
@@ -106,7 +95,7 @@ impl Api {
             return stream::iter([refusal(Error::new(Code::TooExpensive, full))]).boxed();
         };
         let session = Session::new(self.catalog.clone(), caller);
-        let events = self.schema.execute_stream(prepared.request.data(session.clone()));
+        let events = self.schema.subscribe(prepared.request.data(session.clone()));
         let settled = move |response| {
             let _held = &place;
             session.settle().map_or_else(refusal, |_| errors::coded(response))

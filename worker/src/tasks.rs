@@ -33,7 +33,7 @@ impl Worker {
 
     async fn run(self, task: Task) {
         let (catalog, progress) = (&self.catalog, &Progress::default());
-        let caller = &Caller { tenant: task.tenant_id, actor: task.actor.as_str().into() };
+        let caller = &Caller::on_behalf_of(task.tenant_id, &task.actor);
         let work = async {
             match &*task.work {
                 Work::Crawl { source, allow_mass_delete } => {

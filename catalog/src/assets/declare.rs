@@ -4,7 +4,7 @@ use itertools::Itertools;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use veinway_entities::{asset, asset_detail};
 use veinway_model::{
-    AssetId, AssetKind, CasePolicy, Origin, Patch, Path, Properties,
+    Action, AssetId, AssetKind, CasePolicy, Origin, Patch, Path, Properties,
     input::{ColumnInput, PutAssetInput},
 };
 
@@ -87,6 +87,7 @@ impl Editor<'_> {
 
 impl Catalog {
     pub async fn put_asset(&self, caller: &Caller, input: PutAssetInput) -> Result<Asset> {
+        caller.authorize(Action::PutAsset)?;
         use AssetKind::*;
         let kind = input.kind;
         if matches!(kind, Database | Table | Column) {
@@ -128,7 +129,7 @@ impl Catalog {
             Declaration { description: input.description, properties, columns: input.columns };
         declaration.check()?;
 
-        let mut editor = self.edit(caller).await?;
+        let mut editor = self.edit(caller, Action::PutAsset).await?;
         let source = editor.tx.read().source_called(input.source.as_deref()).await?;
         let id = editor.declare(kind, &input.name).await?;
         editor.move_to(id, source.map(|source| source.id).or(editor[id].source_id));
@@ -159,8 +160,9 @@ impl Catalog {
         id: AssetId,
         text: Option<String>,
     ) -> Result<Asset> {
+        caller.authorize(Action::Describe)?;
         check::text("description", text.as_ref())?;
-        let mut editor = self.edit(caller).await?;
+        let mut editor = self.edit(caller, Action::Describe).await?;
         editor.open_live("assetId", id).await?;
         editor.describe(id, Origin::Person, text.as_deref());
         self.finish(caller, editor, id).await
@@ -168,7 +170,7 @@ impl Catalog {
 
     /// Edges drawn to or from it by hand end with it. Those from SQL stay, and show what it broke.
     pub async fn delete_asset(&self, caller: &Caller, id: AssetId) -> Result<Asset> {
-        let mut editor = self.edit(caller).await?;
+        let mut editor = self.edit(caller, Action::DeleteAsset).await?;
         editor.open_live("id", id).await?;
         if editor[id].kind == AssetKind::Database {
             let tables =
@@ -204,7 +206,8 @@ impl Catalog {
         ids: &[AssetId],
     ) -> Result<Vec<Asset>> {
         editor.flush().await?;
-        let assets = ids.iter().map(|id| editor[*id].clone()).collect();
+        let assets = ids.iter().map(|id| editor[*id].clone()).collect_vec();
+        assets.iter().for_each(|asset| editor.tx.note_asset(asset));
         editor.commit(None).await?;
         self.refresh_lineage_after_commit(caller).await;
         Ok(assets)

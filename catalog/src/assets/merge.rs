@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use sea_orm::EntityTrait;
 use veinway_entities::asset_name;
-use veinway_model::{AssetId, AssetKind, Origin};
+use veinway_model::{Action, AssetId, AssetKind, Origin};
 
 use super::Editor;
 use crate::{
@@ -71,7 +71,7 @@ impl Catalog {
         from: AssetId,
         into: AssetId,
     ) -> Result<Asset> {
-        let mut editor = self.edit(caller).await?;
+        let mut editor = self.edit(caller, Action::MergeAssets).await?;
         editor.open_live("from", from).await?;
         editor.open_live("into", into).await?;
         let kind = editor[from].kind;
@@ -90,6 +90,7 @@ impl Catalog {
                 "`{name}` is crawled, and the next crawl would bring it back"
             )));
         }
+        editor.tx.note_asset(&editor[from].clone());
         editor.merge(from, into).await?;
         let merged = editor.schema(into).into_iter().chain([into]).collect_vec();
         check_exclusive(editor.tx.read(), &merged).await?;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use veinway_entities::table_detail;
 use veinway_model::{
-    AssetKind, CasePolicy, Origin, Path, SourceId, TableFacts, input::PutTableInput,
+    Action, AssetKind, CasePolicy, Origin, Path, SourceId, TableFacts, input::PutTableInput,
 };
 
 use super::{
@@ -22,6 +22,7 @@ impl Catalog {
         caller: &Caller,
         inputs: Vec<PutTableInput>,
     ) -> Result<Vec<Asset>> {
+        caller.authorize(Action::PutAsset)?;
         check::list("inputs", &inputs)?;
         let columns = inputs.iter().flat_map(|input| &input.columns).map(Vec::len).sum();
         check::at_most("inputs", columns, MAX_COLUMNS_AT_ONCE, "columns")?;
@@ -33,7 +34,7 @@ impl Catalog {
             return Err(Error::bad_input("name", format!("`{}` is there twice", twice.name)));
         }
 
-        let mut editor = self.edit(caller).await?;
+        let mut editor = self.edit(caller, Action::PutAsset).await?;
         let scope = editor.tx.read();
         let matches = names::exactly(scope, &paths).await?;
         let mut sources = rustc_hash::FxHashMap::default();

@@ -7,7 +7,7 @@ use sea_orm::{
     sea_query::{Expr, ExprTrait, SelectStatement},
 };
 use veinway_entities::{Tenanted, asset, asset_owner, asset_tag, asset_term, owner, tag, term};
-use veinway_model::{AssetId, Origin, TenantId};
+use veinway_model::{Action, AssetId, Origin, TenantId};
 
 use super::{ColumnOf, Named, propagation::INHERITED, tags};
 use crate::{
@@ -35,6 +35,14 @@ pub trait Label: Named {
         origin: Origin,
     ) -> LinkOf<Self>;
 
+    /// Whether samples of rows hide the columns that carry it.
+    fn masks(&self) -> bool;
+
+    /// An editor sees masked samples, so an editor can't be the one who lifts a mask.
+    fn authorize_removal(&self, caller: &Caller) -> Result<()> {
+        if self.masks() { caller.authorize(Action::Unmask) } else { Ok(()) }
+    }
+
     /// A query for the ids of the assets that carry this label.
     fn carriers(label: Self::Id) -> SelectStatement {
         Self::Links::find()
@@ -46,7 +54,7 @@ pub trait Label: Named {
 }
 
 macro_rules! labels {
-    ($($module:ident by $links:ident as $field:literal;)+) => {$(
+    ($($module:ident by $links:ident as $field:literal, masks if $masks:expr;)+) => {$(
         impl Label for $module::Model {
             type Links = $links::Entity;
 
@@ -54,6 +62,10 @@ macro_rules! labels {
             const ASSET: $links::Column = $links::Column::AssetId;
             const LABEL: $links::Column = $links::Column::LabelId;
             const ORIGIN: $links::Column = $links::Column::Origin;
+
+            fn masks(&self) -> bool {
+                $masks(self)
+            }
 
             fn link(tenant_id: TenantId, asset_id: AssetId, label: Self::Id, origin: Origin) -> $links::Model {
                 $links::Model { tenant_id, asset_id, label_id: label.0, origin }
@@ -63,9 +75,9 @@ macro_rules! labels {
 }
 
 labels! {
-    owner by asset_owner as "ownerIds";
-    tag by asset_tag as "tagIds";
-    term by asset_term as "termIds";
+    owner by asset_owner as "ownerIds", masks if |_| false;
+    tag by asset_tag as "tagIds", masks if |tag: &tag::Model| tag.mask.is_some();
+    term by asset_term as "termIds", masks if |_| false;
 }
 
 /// Each asset's labels, by name.
@@ -132,14 +144,17 @@ impl WriteTx<'_> {
 
     /// Deletes a label, and with it its links.
     pub(super) async fn delete_label<L: Label>(&mut self, label: &L) -> Result<()> {
+        label.authorize_removal(&self.caller)?;
         self.mark_carriers(label).await?;
-        label.mark(&mut self.changes);
+        self.mark(label);
         self.delete::<L::Table>([label.id()]).await
     }
 
-    async fn require_all<L: Label>(&self, ids: &[L::Id]) -> Result<Vec<L>> {
+    /// The labels with these ids, which the audit entry then names.
+    async fn require_all<L: Label>(&mut self, ids: &[L::Id]) -> Result<Vec<L>> {
         check::list(L::FIELD, ids)?;
         let labels = self.read().get_many::<L::Table>(ids.to_vec()).await?;
+        labels.iter().for_each(|label| self.note(label.id(), label.name()));
         match ids.iter().find(|id| labels.iter().all(|label| label.id() != **id)) {
             Some(id) => Err(Error::not_found(L::FIELD, format!("{} with the id {id}", L::NOUN))),
             None => Ok(labels),
@@ -186,7 +201,7 @@ impl Catalog {
         ids: &[L::Id],
     ) -> Result<Vec<Asset>> {
         check::list(field, assets)?;
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::Attach).await?;
         let found = tx.read().live_assets(field, assets).await?;
         let labels = tx.require_all::<L>(ids).await?;
         let link = |(asset, label): (&Asset, &L)| {
@@ -196,6 +211,7 @@ impl Catalog {
         tags::check_exclusive(tx.read(), assets).await?;
         tx.changes.assets.extend(found.iter().map(logged_as));
         tx.relabelled.extend(assets);
+        found.iter().for_each(|asset| tx.note_asset(asset));
         tx.commit_with(found).await
     }
 
@@ -205,12 +221,15 @@ impl Catalog {
         asset: AssetId,
         ids: &[L::Id],
     ) -> Result<Asset> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::Detach).await?;
         let asset = tx.read().asset("assetId", asset).await?;
-        tx.require_all::<L>(ids).await?;
+        for label in tx.require_all::<L>(ids).await? {
+            label.authorize_removal(caller)?;
+        }
         tx.delete_by::<L::Links>(L::LABEL, ids.to_vec(), Some(L::ASSET.eq(asset.id))).await?;
         tx.changes.assets.insert(logged_as(&asset));
         tx.relabelled.push(asset.id);
+        tx.note_asset(&asset);
         tx.commit_with(asset).await
     }
 }

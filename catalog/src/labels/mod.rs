@@ -10,8 +10,10 @@ use std::fmt::Display;
 
 use rustc_hash::FxHashMap;
 use sea_orm::Value;
-use veinway_entities::{Tenanted, channel, classification, owner, source, tag, term};
-use veinway_model::{Changes, ChannelId, ClassificationId, OwnerId, SourceId, TagId, TermId};
+use veinway_entities::{Tenanted, api_key, channel, classification, owner, source, tag, term};
+use veinway_model::{
+    Action, ApiKeyId, Changes, ChannelId, ClassificationId, OwnerId, SourceId, TagId, TermId,
+};
 
 pub use links::Label;
 pub(crate) use links::{copy_links, linked};
@@ -37,6 +39,8 @@ pub trait Named: Clone + PartialEq + Send + Sync + Sized + 'static {
     type Table: Tenanted<Model = Self>;
 
     const NOUN: &'static str;
+    /// What a caller must be allowed in order to see it, if not everyone may.
+    const READING: Option<Action>;
     const ID: ColumnOf<Self::Table>;
     const NAME_KEY: ColumnOf<Self::Table>;
 
@@ -49,12 +53,13 @@ pub trait Named: Clone + PartialEq + Send + Sync + Sized + 'static {
 type ColumnOf<E> = <E as sea_orm::EntityTrait>::Column;
 
 macro_rules! named {
-    ($($module:ident($id:ty) in $changed:ident;)+) => {$(
+    ($($module:ident($id:ty) in $changed:ident, read by $reading:expr;)+) => {$(
         impl Named for $module::Model {
             type Id = $id;
             type Table = $module::Entity;
 
             const NOUN: &'static str = stringify!($module);
+            const READING: Option<Action> = $reading;
             const ID: $module::Column = $module::Column::Id;
             const NAME_KEY: $module::Column = $module::Column::NameKey;
 
@@ -74,12 +79,13 @@ macro_rules! named {
 }
 
 named! {
-    channel(ChannelId) in channels;
-    classification(ClassificationId) in classifications;
-    owner(OwnerId) in owners;
-    source(SourceId) in sources;
-    tag(TagId) in tags;
-    term(TermId) in terms;
+    api_key(ApiKeyId) in keys, read by Some(Action::ReadKeys);
+    channel(ChannelId) in channels, read by Some(Action::ReadChannels);
+    classification(ClassificationId) in classifications, read by None;
+    owner(OwnerId) in owners, read by None;
+    source(SourceId) in sources, read by None;
+    tag(TagId) in tags, read by None;
+    term(TermId) in terms, read by None;
 }
 
 impl Scope<'_> {
@@ -104,6 +110,12 @@ impl Scope<'_> {
 }
 
 impl WriteTx<'_> {
+    /// Puts a row in the log and in the audit trail.
+    pub(crate) fn mark<N: Named>(&mut self, row: &N) {
+        row.mark(&mut self.changes);
+        self.note(row.id(), row.name());
+    }
+
     /// Writes a new or changed row, unless another has its name.
     pub(crate) async fn save<N: Named>(&mut self, row: &N) -> Result<()> {
         match self.read().named::<N>(row.name()).await? {
@@ -112,7 +124,7 @@ impl WriteTx<'_> {
                 let taken = format!("the {} `{}` already exists", N::NOUN, holder.name());
                 return Err(Error::conflict(taken).at("name"));
             }
-            _ => row.mark(&mut self.changes),
+            _ => self.mark(row),
         }
         self.put::<N::Table>(vec![row.clone()]).await
     }
@@ -128,23 +140,28 @@ pub(crate) fn rename(new: Option<String>, name: &mut String, name_key: &mut Vec<
 }
 
 impl Catalog {
+    fn reading<N: Named>(&self, caller: &Caller) -> Result<Scope<'_>> {
+        N::READING.map_or(Ok(()), |action| caller.authorize(action))?;
+        Ok(self.store.read(caller.tenant))
+    }
+
     /// Tags, classifications, terms, owners or sources, by id.
     pub async fn get<N: Named>(
         &self,
         caller: &Caller,
         ids: &[N::Id],
     ) -> Result<FxHashMap<N::Id, N>> {
-        let rows = self.store.read(caller.tenant).get_many::<N::Table>(ids.to_vec()).await?;
+        let rows = self.reading::<N>(caller)?.get_many::<N::Table>(ids.to_vec()).await?;
         Ok(keyed(rows, N::id))
     }
 
     pub async fn named<N: Named>(&self, caller: &Caller, name: &str) -> Result<Option<N>> {
-        self.store.read(caller.tenant).named(name).await
+        self.reading::<N>(caller)?.named(name).await
     }
 
     /// All tags, classifications or owners, by name.
     pub async fn list<N: Named>(&self, caller: &Caller, paging: &Paging) -> Result<Page<N>> {
-        let scope = self.store.read(caller.tenant);
+        let scope = self.reading::<N>(caller)?;
         scope.page(scope.find::<N::Table>(), by_name::<N>(), paging).await
     }
 }

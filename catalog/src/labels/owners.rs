@@ -3,7 +3,7 @@
 use sea_orm::EntityTrait;
 use veinway_entities::term;
 use veinway_model::{
-    OwnerId, Patch, TermId,
+    Action, OwnerId, Patch, TermId,
     input::{CreateOwnerInput, UpdateOwnerInput},
 };
 
@@ -12,7 +12,7 @@ use crate::{Caller, Catalog, Owner, Result, check, store::WriteTx};
 
 impl Catalog {
     pub async fn create_owner(&self, caller: &Caller, input: CreateOwnerInput) -> Result<Owner> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::CreateLabel).await?;
         let blank = Owner { tenant_id: caller.tenant, id: tx.new_id(), ..Default::default() };
         let input = UpdateOwnerInput {
             name: Some(input.name),
@@ -29,14 +29,14 @@ impl Catalog {
         id: OwnerId,
         input: UpdateOwnerInput,
     ) -> Result<Owner> {
-        let tx = self.store.write(caller).await?;
+        let tx = self.store.write(caller, Action::UpdateLabel).await?;
         let owner = tx.read().require("id", id).await?;
         edit(tx, owner, input).await
     }
 
     /// What it owned stays, without that owner.
     pub async fn delete_owner(&self, caller: &Caller, id: OwnerId) -> Result<Owner> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::DeleteLabel).await?;
         let owner = tx.read().require("id", id).await?;
         let terms = mark_terms(&mut tx, id).await?;
         tx.set::<term::Entity>(terms, &[(term::Column::OwnerId, None::<i64>.into())]).await?;

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use veinway_entities::{asset, asset_tag, edge, tag, tag_flow};
-use veinway_model::{AssetId, AssetKind, ColumnUse, Origin, TagId};
+use veinway_model::{Action, AssetId, AssetKind, ColumnUse, Origin, TagId};
 
 use super::Label;
 use crate::{
@@ -218,9 +218,14 @@ impl Catalog {
         tag_id: TagId,
         is_stopped: bool,
     ) -> Result<Asset> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::StopTag).await?;
         let column = tx.read().live_asset("columnId", column).await?;
-        tx.read().require::<Tag>("tagId", tag_id).await?;
+        let tag: Tag = tx.read().require("tagId", tag_id).await?;
+        if is_stopped {
+            tag.authorize_removal(caller)?;
+        }
+        tx.note(tag_id, &tag.name);
+        tx.note_asset(&column);
         if column.kind != AssetKind::Column {
             return Err(Error::bad_input("columnId", "is not a column"));
         }

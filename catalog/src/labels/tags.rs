@@ -5,11 +5,11 @@ use rustc_hash::FxHashMap;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use veinway_entities::{asset_tag, classification, tag};
 use veinway_model::{
-    AssetId, ClassificationId, Patch, TagId,
+    Action, AssetId, ClassificationId, Patch, TagId,
     input::{CreateClassificationInput, CreateTagInput, UpdateClassificationInput, UpdateTagInput},
 };
 
-use super::{Named, links::given, propagation, rename};
+use super::{Label, links::given, propagation, rename};
 use crate::{
     Caller, Catalog, Classification, Error, Result, Tag, check,
     store::{Scope, WriteTx, grouped},
@@ -17,7 +17,7 @@ use crate::{
 
 impl Catalog {
     pub async fn create_tag(&self, caller: &Caller, input: CreateTagInput) -> Result<Tag> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::CreateLabel).await?;
         let blank = Tag { tenant_id: caller.tenant, id: tx.new_id(), ..Default::default() };
         let tag = edit_tag(&mut tx, blank, input.into()).await?;
         tx.commit_with(tag).await
@@ -29,14 +29,14 @@ impl Catalog {
         id: TagId,
         input: UpdateTagInput,
     ) -> Result<Tag> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::UpdateLabel).await?;
         let tag = tx.read().require("id", id).await?;
         let tag = edit_tag(&mut tx, tag, input).await?;
         tx.commit_with(tag).await
     }
 
     pub async fn delete_tag(&self, caller: &Caller, id: TagId) -> Result<Tag> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::DeleteLabel).await?;
         let tag = tx.read().require("id", id).await?;
         tx.delete_label(&tag).await?;
         tx.commit().await?;
@@ -48,7 +48,7 @@ impl Catalog {
         caller: &Caller,
         input: CreateClassificationInput,
     ) -> Result<Classification> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::CreateLabel).await?;
         let blank =
             Classification { tenant_id: caller.tenant, id: tx.new_id(), ..Default::default() };
         let input = UpdateClassificationInput {
@@ -65,7 +65,7 @@ impl Catalog {
         id: ClassificationId,
         input: UpdateClassificationInput,
     ) -> Result<Classification> {
-        let tx = self.store.write(caller).await?;
+        let tx = self.store.write(caller, Action::UpdateLabel).await?;
         let classification = tx.read().require("id", id).await?;
         edit_classification(tx, classification, input).await
     }
@@ -76,12 +76,12 @@ impl Catalog {
         caller: &Caller,
         id: ClassificationId,
     ) -> Result<Classification> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::DeleteLabel).await?;
         let classification: Classification = tx.read().require("id", id).await?;
         let tags = members(tx.read(), &[id]).await?.into_iter().map(|tag| tag.id).collect_vec();
         tx.changes.tags.extend(&tags);
         tx.set::<tag::Entity>(tags, &[(tag::Column::ClassificationId, None::<i64>.into())]).await?;
-        classification.mark(&mut tx.changes);
+        tx.mark(&classification);
         tx.delete::<classification::Entity>([id]).await?;
         tx.commit().await?;
         Ok(classification)
@@ -121,6 +121,9 @@ pub(crate) async fn edit_tag(
     input.classification_id.apply(&mut tag.classification_id);
     input.mask.apply(&mut tag.mask);
     tag.propagates = input.propagates.unwrap_or(tag.propagates);
+    if tag.mask != before.mask || (before.propagates && !tag.propagates) {
+        before.authorize_removal(&tx.caller)?;
+    }
     tx.save(&tag).await?;
     if tag.propagates != before.propagates {
         propagation::restart(tx, &tag).await?;

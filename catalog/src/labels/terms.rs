@@ -4,7 +4,7 @@ use itertools::Itertools;
 use sea_orm::{ColumnTrait, QueryFilter, QueryTrait};
 use veinway_entities::{Json, term};
 use veinway_model::{
-    TermId,
+    Action, TermId,
     input::{CreateTermInput, TermFilter, UpdateTermInput},
 };
 
@@ -31,7 +31,7 @@ impl Catalog {
     }
 
     pub async fn create_term(&self, caller: &Caller, input: CreateTermInput) -> Result<Term> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::CreateLabel).await?;
         let blank = Term { tenant_id: caller.tenant, id: tx.new_id(), ..Default::default() };
         let term = edit_term(&mut tx, blank, input.into()).await?;
         tx.commit_with(term).await
@@ -43,14 +43,14 @@ impl Catalog {
         id: TermId,
         input: UpdateTermInput,
     ) -> Result<Term> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::UpdateLabel).await?;
         let term = tx.read().require("id", id).await?;
         let term = edit_term(&mut tx, term, input).await?;
         tx.commit_with(term).await
     }
 
     pub async fn delete_term(&self, caller: &Caller, id: TermId) -> Result<Term> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::DeleteLabel).await?;
         let term = tx.read().require("id", id).await?;
         tx.delete_label(&term).await?;
         tx.commit().await?;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use veinway_entities::edge;
-use veinway_model::{AssetKind, ColumnUse, EdgeId, Origin, input::LineageEdgeInput};
+use veinway_model::{Action, AssetKind, ColumnUse, EdgeId, Origin, input::LineageEdgeInput};
 
 use super::edges::{self, NewEdge};
 use crate::{Caller, Catalog, Error, Result, StoredEdge, assets::logged_as, check};
@@ -18,9 +18,10 @@ impl Catalog {
 
     /// An edge from a column also joins the two datasets. Drawing an edge twice changes nothing.
     pub async fn draw_edge(&self, caller: &Caller, input: LineageEdgeInput) -> Result<StoredEdge> {
+        caller.authorize(Action::AddEdge)?;
         use AssetKind::{Column, Database, Job};
         check::text("expression", input.expression.as_ref())?;
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::AddEdge).await?;
         let from = tx.read().live_asset("from", input.from).await?;
         let to = tx.read().live_asset("to", input.to).await?;
         let usage = input.usage.or((from.kind == Column).then_some(ColumnUse::Direct));
@@ -46,6 +47,7 @@ impl Catalog {
             return Err(Error::bad_input("jobId", "is not a job"));
         }
 
+        [&from, &to].iter().for_each(|end| tx.note_asset(end));
         let to_dataset = tx.read().asset("to", logged_as(&to)).await?;
         let drawn = NewEdge {
             from: from.id,
@@ -76,13 +78,16 @@ impl Catalog {
     }
 
     pub async fn erase_edge(&self, caller: &Caller, id: EdgeId) -> Result<StoredEdge> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::RemoveEdge).await?;
         let edge = tx.read().get::<edge::Entity>(id).await?.filter(|edge| edge.closed_at.is_none());
         let edge = edge.ok_or_else(|| Error::not_found("id", format!("edge with the id {id}")))?;
         if edge.origin != Origin::Person {
             return Err(Error::conflict(
                 "this edge comes from SQL; record the job again without it, or delete the job",
             ));
+        }
+        for end in [edge.from_id, edge.to_id] {
+            tx.note_asset(&tx.read().asset("id", end).await?);
         }
         edges::close(&mut tx, vec![id]).await?;
         tx.commit().await?;

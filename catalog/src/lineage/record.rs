@@ -8,7 +8,8 @@ use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
 use veinway_entities::{Json, asset, script};
 use veinway_lineage::{Analysis, Dataset, Schemas, Sink, column_case, table_case};
 use veinway_model::{
-    AssetId, AssetKind, CasePolicy, Diagnostic, DiagnosticKind, Origin, input::RecordSqlInput,
+    Action, AssetId, AssetKind, CasePolicy, Diagnostic, DiagnosticKind, Origin,
+    input::RecordSqlInput,
 };
 
 use super::{
@@ -39,6 +40,7 @@ struct Parsed {
 
 impl Catalog {
     pub async fn record_sql(&self, caller: &Caller, input: RecordSqlInput) -> Result<SqlAnalysis> {
+        caller.authorize(Action::RecordSql)?;
         if !matches!(input.kind, AssetKind::Job | AssetKind::Dashboard) {
             return Err(Error::bad_input("kind", "must be JOB or DASHBOARD"));
         }
@@ -48,8 +50,9 @@ impl Catalog {
         let dialect = input.dialect.or(source.as_ref().map(dialect_of)).unwrap_or_default();
         let script = parse(&input.sql, dialect, input.default_database.as_deref()).await?;
 
-        let mut editor = self.edit(caller).await?;
+        let mut editor = self.edit(caller, Action::RecordSql).await?;
         let asset_id = editor.declare(input.kind, &input.job).await?;
+        editor.tx.note(asset_id, &input.job);
         let source_id = source.map(|source| source.id);
         let row = Script {
             tenant_id: caller.tenant,
@@ -99,7 +102,7 @@ impl Catalog {
                 ));
             }
 
-            let mut editor = self.edit(caller).await?;
+            let mut editor = Editor::new(self.store.upkeep(caller.tenant).await?);
             let ids = parsed.iter().map(|(_, row, _)| row.asset_id).collect_vec();
             let stored =
                 keyed(editor.tx.read().get_many::<script::Entity>(ids.clone()).await?, |row| {

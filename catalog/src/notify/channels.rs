@@ -3,9 +3,9 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use veinway_entities::{Json, channel};
-use veinway_model::{ChannelId, ChannelKind, input::PutChannelInput};
+use veinway_model::{Action, ChannelId, ChannelKind, input::PutChannelInput};
 
-use crate::{Caller, Catalog, Channel, Error, Named, Result, check, quality::AlertMatcher};
+use crate::{Caller, Catalog, Channel, Error, Result, check, quality::AlertMatcher};
 
 const MIN_SECRET_CHARS: usize = 16;
 
@@ -19,6 +19,7 @@ pub enum Destination {
 
 impl Catalog {
     pub async fn put_channel(&self, caller: &Caller, input: PutChannelInput) -> Result<Channel> {
+        caller.authorize(Action::PutChannel)?;
         let name = check::label("name", &input.name)?;
         let filter = input.filter.unwrap_or_default();
         AlertMatcher::check(&filter)?;
@@ -74,7 +75,7 @@ impl Catalog {
                     ));
                 }
             };
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::PutChannel).await?;
         let known = tx.read().named::<Channel>(&name).await?;
         let channel = Channel {
             tenant_id: caller.tenant,
@@ -94,9 +95,9 @@ impl Catalog {
 
     /// What it has not yet been sent goes with it.
     pub async fn delete_channel(&self, caller: &Caller, id: ChannelId) -> Result<Channel> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::DeleteChannel).await?;
         let channel: Channel = tx.read().require("id", id).await?;
-        channel.mark(&mut tx.changes);
+        tx.mark(&channel);
         tx.delete::<channel::Entity>([id]).await?;
         tx.commit_with(channel).await
     }

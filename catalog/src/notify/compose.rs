@@ -71,7 +71,7 @@ impl Catalog {
             news.map(|notice| (notice.state, alerts[&notice.alert_id].clone())).collect_vec();
         let notifications = self.notifications_of(caller, &news).await?;
 
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.upkeep(caller.tenant).await?;
         let ids = notices.iter().map(|notice| notice.id).collect_vec();
         // If any is gone, another replica got here first.
         if tx.read().get_many::<notice::Entity>(ids.clone()).await?.len() == ids.len() {

@@ -8,7 +8,8 @@ use veinway_entities::{
     delivery::{ActiveModel, Column, Entity},
 };
 use veinway_model::{
-    ChannelId, DeliveryId, Notification, NotificationItem, NotificationKind, TenantId, Timestamp,
+    Action, ChannelId, DeliveryId, Notification, NotificationItem, NotificationKind, TenantId,
+    Timestamp,
 };
 
 use super::Destination;
@@ -78,8 +79,9 @@ pub(super) async fn queue(
 
 impl Catalog {
     pub async fn test_channel(&self, caller: &Caller, id: ChannelId) -> Result<Delivery> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::Notify).await?;
         let channel: Channel = tx.read().require("id", id).await?;
+        tx.note(id, &channel.name);
         let test = notification(
             NotificationKind::Test,
             format!("A test of the channel `{}`", channel.name),
@@ -96,6 +98,7 @@ impl Catalog {
         channels: &[ChannelId],
         paging: &Paging,
     ) -> Result<Vec<Page<Delivery>>> {
+        caller.authorize(Action::ReadChannels)?;
         let lists =
             channels.iter().map(|id| Entity::find().filter(Column::ChannelId.eq(*id))).collect();
         self.store

@@ -5,7 +5,9 @@ use std::time::Duration;
 use itertools::Itertools;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
 use veinway_entities::{channel, result};
-use veinway_model::{NotificationItem, NotificationKind, Timestamp, Work, quality::CheckOutcome};
+use veinway_model::{
+    Action, NotificationItem, NotificationKind, Timestamp, Work, quality::CheckOutcome,
+};
 
 use super::deliveries::{self, notification};
 use crate::{Caller, Catalog, Outcome, Result, Task, quality::AlertMatcher, store::grouped};
@@ -14,6 +16,7 @@ const DAY: Duration = Duration::from_secs(24 * 3600);
 
 impl Catalog {
     pub async fn request_digest(&self, caller: &Caller) -> Result<Task> {
+        caller.authorize(Action::Notify)?;
         self.enqueue(caller, Work::Digest).await
     }
 
@@ -65,7 +68,7 @@ impl Catalog {
             digests.extend((digest.total > 0).then_some((channel.id, digest)));
         }
         let outcome = Outcome::succeeded(format!("Queued for {} channels", digests.len()));
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.upkeep(caller.tenant).await?;
         deliveries::queue(&mut tx, digests).await?;
         tx.commit_with(outcome).await
     }

@@ -8,7 +8,7 @@ use veinway_entities::{
     notice, rule,
 };
 use veinway_model::{
-    AlertId, AlertKind, AlertState, AssetId, RuleId, Timestamp, input::AlertFilter,
+    Action, AlertId, AlertKind, AlertState, AssetId, RuleId, Timestamp, input::AlertFilter,
     quality::CheckOutcome,
 };
 
@@ -243,8 +243,9 @@ impl Catalog {
     }
 
     pub async fn acknowledge_alert(&self, caller: &Caller, id: AlertId) -> Result<Alert> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::AcknowledgeAlert).await?;
         let alert = require(tx.read(), id).await?;
+        tx.note(id, &alert.title);
         match alert.state {
             AlertState::Open => {}
             AlertState::Acknowledged => return Ok(alert),
@@ -266,8 +267,9 @@ impl Catalog {
         id: AlertId,
         until: Option<Timestamp>,
     ) -> Result<Alert> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::MuteAlert).await?;
         let alert = require(tx.read(), id).await?;
+        tx.note(id, &alert.title);
         if until.is_some_and(|until| until <= tx.now()) {
             return Err(Error::bad_input("until", "must lie in the future"));
         }

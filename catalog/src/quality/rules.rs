@@ -8,7 +8,7 @@ use veinway_entities::{
     rule::{Column, Entity},
 };
 use veinway_model::{
-    AssetId, Patch, RuleId, Work,
+    Action, AssetId, Patch, RuleId, Work,
     input::{CreateQualityRuleInput, UpdateQualityRuleInput},
     quality::Check,
 };
@@ -71,7 +71,7 @@ impl Catalog {
         caller: &Caller,
         input: CreateQualityRuleInput,
     ) -> Result<Rule> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::CreateRule).await?;
         let blank = blank(&mut tx, &input);
         let rule = edit(&mut tx, blank, input.into()).await?;
         tx.commit_with(rule).await
@@ -83,7 +83,7 @@ impl Catalog {
         id: RuleId,
         input: UpdateQualityRuleInput,
     ) -> Result<Rule> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::UpdateRule).await?;
         let rule = tx.read().rule("id", id).await?;
         let rule = edit(&mut tx, rule, input).await?;
         tx.commit_with(rule).await
@@ -91,7 +91,7 @@ impl Catalog {
 
     /// Makes the table's present columns those that a SCHEMA_CHANGE rule compares with.
     pub async fn accept_baseline(&self, caller: &Caller, id: RuleId) -> Result<Rule> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::UpdateRule).await?;
         let rule = tx.read().rule("ruleId", id).await?;
         if !matches!(*rule.check, Check::SchemaChange(_)) {
             return Err(Error::bad_input("ruleId", "is not a SCHEMA_CHANGE rule"));
@@ -103,7 +103,7 @@ impl Catalog {
 
     /// Its results go with it, and its alerts resolve.
     pub async fn delete_rule(&self, caller: &Caller, id: RuleId) -> Result<Rule> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.write(caller, Action::DeleteRule).await?;
         let rule = tx.read().rule("id", id).await?;
         let off = UpdateQualityRuleInput { is_enabled: Some(false), ..Default::default() };
         edit(&mut tx, rule.clone(), off).await?;
@@ -172,6 +172,11 @@ async fn edit(tx: &mut WriteTx<'_>, before: Rule, input: UpdateQualityRuleInput)
     rule.check = input.check.map_or(rule.check, Json);
     rule.severity = input.severity.unwrap_or(rule.severity);
     rule.is_enabled = input.is_enabled.unwrap_or(rule.is_enabled);
+
+    if [&before, &rule].iter().any(|rule| rule.row_filter.is_some() || rule.check.carries_sql()) {
+        tx.caller.authorize(Action::WriteRuleSql)?;
+    }
+    tx.note(rule.id, &rule.name);
 
     let subjects = Subjects::of(tx.read(), std::slice::from_ref(&rule)).await?;
     let columns = subjects.columns(rule.table_id);

@@ -7,7 +7,7 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use veinway_connectors::Connector;
 use veinway_entities::{result, rule};
 use veinway_model::{
-    AssetId, RuleId, SourceId, TaskId, TaskState, Timestamp, Work, quality::CheckOutcome,
+    Action, AssetId, RuleId, SourceId, TaskId, TaskState, Timestamp, Work, quality::CheckOutcome,
 };
 use veinway_quality::{Execute, Finding, Rows, SourceError};
 
@@ -50,6 +50,7 @@ impl Catalog {
         table: Option<AssetId>,
         ids: Option<Vec<RuleId>>,
     ) -> Result<Task> {
+        caller.authorize(Action::RunChecks)?;
         let scope = self.store.read(caller.tenant);
         let mut rules = match (table, &ids) {
             (Some(table), _) => scope.rules_on(&[scope.asset("tableId", table).await?.id]).await?,
@@ -133,7 +134,7 @@ impl Catalog {
         findings: Vec<Finding>,
         began: Timestamp,
     ) -> Result<()> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.upkeep(caller.tenant).await?;
         let ran = keyed(ran, |rule| rule.id);
         let mut now = keyed(
             tx.read().get_many::<rule::Entity>(ran.keys().copied().collect_vec()).await?,
@@ -186,6 +187,7 @@ impl Catalog {
         id: RuleId,
         first: i32,
     ) -> Result<Option<Rows>> {
+        caller.authorize(Action::SampleRows)?;
         let limit = crate::check::within("first", first, 1, MAX_SAMPLE_ROWS)? as usize;
         let scope = self.store.read(caller.tenant);
         let stored = scope.rule("ruleId", id).await?;

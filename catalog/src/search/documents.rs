@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use sea_orm::EntityTrait;
 use strum::VariantArray;
-use veinway_entities::{alert, asset, asset_detail, owner, source, tag, term};
+use veinway_entities::{alert, asset, asset_detail, audit_entry, owner, source, tag, term};
 use veinway_model::{AssetKind, Changes, search::SearchKind};
 use veinway_search::{ColumnText, Document};
 
@@ -31,7 +31,11 @@ pub(crate) type Batches<'a> = BoxStream<'a, Result<Writes>>;
 /// Whatever these ids are, if they still exist.
 pub(super) async fn load(record: Scope<'_>, ids: &[(SearchKind, i64)]) -> Result<Vec<Found>> {
     let table = |kind| match kind {
-        SearchKind::Tag | SearchKind::Term | SearchKind::Owner | SearchKind::Alert => kind,
+        SearchKind::Tag
+        | SearchKind::Term
+        | SearchKind::Owner
+        | SearchKind::Alert
+        | SearchKind::Audit => kind,
         _ => SearchKind::Table,
     };
     let mut ids = grouped(ids.iter().map(|(kind, id)| (table(*kind), *id)));
@@ -57,6 +61,13 @@ pub(super) async fn load(record: Scope<'_>, ids: &[(SearchKind, i64)]) -> Result
             .await?
             .into_iter()
             .map(Found::Alert),
+    );
+    found.extend(
+        record
+            .get_many::<audit_entry::Entity>(of(SearchKind::Audit))
+            .await?
+            .into_iter()
+            .map(Found::Audit),
     );
     Ok(found)
 }
@@ -147,6 +158,11 @@ async fn describe_with(
                 }
             }
             Found::Alert(alert) => Document { description: Some(alert.message.clone()), ..named },
+            Found::Audit(entry) => {
+                let subjects =
+                    entry.subjects.iter().take(20).map(|subject| &subject.name).join(", ");
+                Document { description: Some(format!("{}: {subjects}", entry.actor)), ..named }
+            }
             Found::Tag(tag) => Document { description: tag.description.clone(), ..named },
             Found::Owner(owner) => Document {
                 synonyms: owner.display_name.iter().chain(&owner.email).cloned().collect(),
@@ -215,6 +231,7 @@ pub(crate) fn changed<'a>(record: Scope<'a>, changes: &Changes) -> Batches<'a> {
         changes.terms.iter().map(|id| (SearchKind::Term, id.0)),
         changes.owners.iter().map(|id| (SearchKind::Owner, id.0)),
         changes.alerts.iter().map(|id| (SearchKind::Alert, id.0)),
+        changes.audit.iter().map(|id| (SearchKind::Audit, id.0)),
     );
     let labels = stream::once(others(record, labels.collect()));
     assets
@@ -252,6 +269,7 @@ pub(crate) async fn of_kinds<'a>(
             SearchKind::Term => record.ids::<term::Entity>().await?,
             SearchKind::Owner => record.ids::<owner::Entity>().await?,
             SearchKind::Alert => record.ids::<alert::Entity>().await?,
+            SearchKind::Audit => record.ids::<audit_entry::Entity>().await?,
             _ => continue,
         };
         labels.extend(ids.chunks(5_000).map(|ids| ids.iter().map(|id| (kind, *id)).collect_vec()));

@@ -6,7 +6,9 @@ use sea_orm::{
     sea_query::{Expr, ExprTrait, Func, LikeExpr},
 };
 use strum::VariantArray;
-use veinway_entities::{Tenanted, alert, asset, asset_detail, asset_term, owner, tag, term};
+use veinway_entities::{
+    Tenanted, alert, asset, asset_detail, asset_term, audit_entry, owner, tag, term,
+};
 use veinway_model::{AssetKind, input::AssetFilter, search::SearchKind};
 use veinway_search::{Document, Page, Query};
 
@@ -59,6 +61,10 @@ pub(super) async fn search(record: Scope<'_>, query: &Query) -> Result<(Page, bo
     let alerts = record
         .find()
         .filter(every_word(&|word| any_has(&[alert::Column::Title, alert::Column::Message], word)));
+    let audit_texts =
+        [audit_entry::Column::Action, audit_entry::Column::Actor, audit_entry::Column::Subjects];
+    let audit = record.find().filter(every_word(&|word| any_has(&audit_texts, word)));
+    let audit = audit.filter(Expr::val(query.hidden_kinds().is_empty()));
 
     let groups = [
         candidates(record, assets.filter(record.matching(&narrowed).await?), Found::Asset).await?,
@@ -66,6 +72,7 @@ pub(super) async fn search(record: Scope<'_>, query: &Query) -> Result<(Page, bo
         candidates::<term::Entity>(record, terms, Found::Term).await?,
         candidates::<owner::Entity>(record, owners, Found::Owner).await?,
         candidates::<alert::Entity>(record, alerts, Found::Alert).await?,
+        candidates::<audit_entry::Entity>(record, audit, Found::Audit).await?,
     ];
     let truncated = groups.iter().any(|group| group.len() as u64 == MAX_CANDIDATES);
     let described = documents::describe(record, &groups.concat()).await?;

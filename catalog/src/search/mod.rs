@@ -4,12 +4,15 @@ pub(crate) mod documents;
 mod like;
 
 use itertools::Itertools;
-use veinway_model::search::{Facet, Highlight, SearchBackend, SearchFilter, SearchKind};
+use veinway_model::{
+    Action,
+    search::{Facet, Highlight, SearchBackend, SearchFilter, SearchKind},
+};
 use veinway_search::{BadQuery, Query};
 
 use crate::{
-    Alert, Asset, Caller, Catalog, Cursor, Error, Owner, Page, Paging, Result, Tag, Term,
-    store::keyed,
+    Alert, Asset, AuditEntry, Caller, Catalog, Cursor, Error, Owner, Page, Paging, Result, Tag,
+    Term, store::keyed,
 };
 
 pub struct SearchRequest {
@@ -46,6 +49,7 @@ pub enum Found {
     Term(Term),
     Owner(Owner),
     Alert(Alert),
+    Audit(AuditEntry),
 }
 
 impl Found {
@@ -56,6 +60,7 @@ impl Found {
             Self::Term(term) => term.id.0,
             Self::Owner(owner) => owner.id.0,
             Self::Alert(alert) => alert.id.0,
+            Self::Audit(entry) => entry.id.0,
         }
     }
 
@@ -66,6 +71,7 @@ impl Found {
             Self::Term(_) => SearchKind::Term,
             Self::Owner(_) => SearchKind::Owner,
             Self::Alert(_) => SearchKind::Alert,
+            Self::Audit(_) => SearchKind::Audit,
         }
     }
 
@@ -76,6 +82,7 @@ impl Found {
             | Self::Term(Term { name, .. })
             | Self::Owner(Owner { name, .. })
             | Self::Alert(Alert { title: name, .. }) => name,
+            Self::Audit(entry) => entry.action.into(),
         }
     }
 
@@ -117,6 +124,13 @@ impl Catalog {
             after.as_deref(),
             request.with_facets,
         )?;
+        // Every change has an entry, so they would crowd out what they are about.
+        let wants_audit = query.filter().kinds.iter().flatten().contains(&SearchKind::Audit);
+        let query = if wants_audit {
+            caller.authorize(Action::ReadAudit).map(|()| query)?
+        } else {
+            query.hiding(SearchKind::Audit)
+        };
         let query = if request.names_only { query.for_names() } else { query };
 
         let (found, backend, truncated) =

@@ -4,7 +4,8 @@ use itertools::Itertools;
 use veinway_connectors::Patterns;
 use veinway_entities::{script, source};
 use veinway_model::{
-    AssetId, AssetKind, CasePolicy, Listing, ObservedTable, Origin, SourceId, TaskState, Timestamp,
+    Action, AssetId, AssetKind, CasePolicy, Listing, ObservedTable, Origin, SourceId, TaskState,
+    Timestamp,
 };
 
 use super::{dialect_of, is_crawled, matching::Listed};
@@ -48,7 +49,7 @@ impl Catalog {
         seen.sort();
         known.retain(|asset| listed.lacks(asset) && seen.binary_search(&asset.id).is_err());
         let deleted = known.iter().filter(|asset| asset.kind == AssetKind::Table).count();
-        self.delete_all(caller, known).await?;
+        self.delete_all(caller, Action::Crawl, known).await?;
         self.refresh_lineage(caller).await?;
 
         let summary = format!("Found {} tables and views; {deleted} deleted", listing.tables.len());
@@ -76,7 +77,7 @@ impl Catalog {
     }
 
     async fn edit_source(&self, caller: &Caller, source: &Source) -> Result<Editor<'_>> {
-        let editor = self.edit(caller).await?;
+        let editor = self.edit(caller, Action::Crawl).await?;
         // It may have been deleted since the crawl began.
         editor.tx.read().source(&source.name).await?;
         Ok(editor)

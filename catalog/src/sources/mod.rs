@@ -11,7 +11,7 @@ use strum::VariantArray;
 use veinway_connectors::{Connector, Patterns, SourceUrl};
 use veinway_entities::{Json, asset, source};
 use veinway_model::{
-    AssetKind, Origin, Patch, SourceId, SourceKind, SqlDialect, Work,
+    Action, AssetKind, Origin, Patch, SourceId, SourceKind, SqlDialect, Work,
     input::{CreateSourceInput, UpdateSourceInput},
 };
 
@@ -78,9 +78,10 @@ impl Catalog {
     }
 
     pub async fn create_source(&self, caller: &Caller, input: CreateSourceInput) -> Result<Source> {
+        caller.authorize(Action::CreateSource)?;
         let name = check::label("name", &input.name)?;
-        let url = self.accept_url(&input.url, input.skip_test).await?;
-        let mut tx = self.store.write(caller).await?;
+        let url = self.accept_url(caller, &input.url, input.skip_test).await?;
+        let mut tx = self.store.write(caller, Action::CreateSource).await?;
         let former = tx.read().named::<Source>(&name).await?.filter(|source| source.is_deleted);
         let source = Source {
             tenant_id: caller.tenant,
@@ -113,13 +114,14 @@ impl Catalog {
         name: &str,
         input: UpdateSourceInput,
     ) -> Result<Source> {
+        caller.authorize(Action::UpdateSource)?;
         let url = match &input.url {
             Some(text) => {
-                Some((self.accept_url(text, input.skip_test).await?, self.key.seal(text)))
+                Some((self.accept_url(caller, text, input.skip_test).await?, self.key.seal(text)))
             }
             None => None,
         };
-        let tx = self.store.write(caller).await?;
+        let tx = self.store.write(caller, Action::UpdateSource).await?;
         let mut source = tx.read().source(name).await?;
         if let Some((url, sealed)) = url {
             if url.kind() != source.kind {
@@ -136,11 +138,12 @@ impl Catalog {
     /// Forgets its credentials and deletes its assets, which return with their ids if a source of
     /// this name is added and crawled again.
     pub async fn delete_source(&self, caller: &Caller, name: &str) -> Result<Source> {
+        caller.authorize(Action::DeleteSource)?;
         let scope = self.store.read(caller.tenant);
         let id = scope.source(name).await?.id;
         // The source goes last, so that a call that was cut short can be repeated.
-        self.delete_all(caller, scope.contents(id).await?).await?;
-        let tx = self.store.write(caller).await?;
+        self.delete_all(caller, Action::DeleteSource, scope.contents(id).await?).await?;
+        let tx = self.store.write(caller, Action::DeleteSource).await?;
         let source = Source {
             is_deleted: true,
             sealed_url: String::new(),
@@ -149,15 +152,15 @@ impl Catalog {
         };
         let source = edit(tx, source, UpdateSourceInput::default()).await?;
         self.connectors.lock().remove(&id);
-        self.delete_all(caller, scope.contents(id).await?).await?;
+        self.delete_all(caller, Action::DeleteSource, scope.contents(id).await?).await?;
         Ok(source)
     }
 
-    async fn delete_all(&self, caller: &Caller, assets: Vec<Asset>) -> Result<()> {
+    async fn delete_all(&self, caller: &Caller, action: Action, assets: Vec<Asset>) -> Result<()> {
         let tables_first = assets.iter().sorted_by_key(|asset| asset.kind == AssetKind::Database);
         for ids in tables_first.map(|asset| asset.id).collect_vec().chunks(crawl::TABLES_PER_COMMIT)
         {
-            let mut editor = self.edit(caller).await?;
+            let mut editor = self.edit(caller, action).await?;
             let assets = editor.tx.read().get_many::<asset::Entity>(ids.to_vec()).await?;
             editor.open(assets).await?;
             ids.iter().for_each(|id| editor.delete(*id));
@@ -168,14 +171,16 @@ impl Catalog {
 
     /// Connects to a saved source, and returns the engine's name and version.
     pub async fn test_source(&self, caller: &Caller, name: &str) -> Result<String> {
+        caller.authorize(Action::TestSource)?;
         let source = self.store.read(caller.tenant).source(name).await?;
         Ok(self.connect(&source).await?.version())
     }
 
     /// Connects to a URL, and returns the engine's name and version. Nothing is saved.
-    pub async fn test_url(&self, _: &Caller, url: &str) -> Result<String> {
-        let url = self.accept_url(url, true).await?;
-        Ok(Connector::connect(&url, &self.sqlite_roots).await?.version())
+    pub async fn test_url(&self, caller: &Caller, url: &str) -> Result<String> {
+        caller.authorize(Action::TestSource)?;
+        let url = self.accept_url(caller, url, true).await?;
+        Ok(self.dial(caller.tenant, &url).await?.version())
     }
 
     pub async fn request_crawl(
@@ -184,18 +189,19 @@ impl Catalog {
         name: &str,
         allow_mass_delete: bool,
     ) -> Result<Task> {
+        caller.authorize(Action::Crawl)?;
         let source =
             self.store.read(caller.tenant).source(name).await.map_err(|error| error.at("name"))?.id;
         self.enqueue(caller, Work::Crawl { source, allow_mass_delete }).await
     }
 
-    async fn accept_url(&self, text: &str, skip_test: bool) -> Result<SourceUrl> {
+    async fn accept_url(&self, caller: &Caller, text: &str, skip_test: bool) -> Result<SourceUrl> {
         check::text("url", Some(&text.into()))?;
-        let bad = |cause| Error::bad_input("url", cause);
-        let url = SourceUrl::parse(text).map_err(bad)?;
-        self.sqlite_roots.check(&url).map_err(bad)?;
+        let bad = |cause: Error| Error::bad_input("url", cause);
+        let url = SourceUrl::parse(text).map_err(Error::from).map_err(bad)?;
+        self.check_fence(caller.tenant, &url).await.map_err(bad)?;
         if !skip_test {
-            Connector::connect(&url, &self.sqlite_roots).await.map_err(bad)?;
+            self.dial(caller.tenant, &url).await.map_err(bad)?;
         }
         Ok(url)
     }
@@ -207,7 +213,7 @@ impl Catalog {
                 "the URL of `{name}` was deleted, or encrypted with another key; enter it again"
             ))
         })?;
-        Ok(Connector::connect(&SourceUrl::parse(&url)?, &self.sqlite_roots).await?)
+        self.dial(source.tenant_id, &SourceUrl::parse(&url)?).await
     }
 
     pub(crate) async fn connector(&self, source: &Source) -> Result<Connector> {

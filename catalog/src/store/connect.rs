@@ -3,7 +3,7 @@
 use std::{cell::Cell, path::PathBuf, str::FromStr, time::Duration};
 
 use sea_orm::{
-    DatabaseConnection, DbBackend,
+    ConnectionTrait, DatabaseConnection, DbBackend, Statement,
     sqlx::{
         self, ConnectOptions, Connection, Database, Pool,
         mysql::MySqlConnectOptions,
@@ -13,6 +13,7 @@ use sea_orm::{
     },
 };
 use tokio::sync::watch;
+use veinway_model::SourceKind;
 
 use crate::{Error, Result};
 
@@ -70,6 +71,22 @@ impl Store {
         is_sqlite.then(|| {
             self.writer.get_sqlite_connection_pool().connect_options().get_filename().into()
         })
+    }
+
+    /// A query that finds the record's own settings, from any connection to a source of this kind
+    /// that is able to read the record.
+    pub async fn own_row_query(&self, source: SourceKind) -> Result<Option<String>> {
+        let backend = self.reader.get_database_backend();
+        let namespace = match (backend, source) {
+            (DbBackend::Postgres, SourceKind::Postgres) => "SELECT quote_ident(current_schema())",
+            (DbBackend::MySql, SourceKind::Mysql) => {
+                "SELECT CONCAT('`', REPLACE(DATABASE(), '`', '``'), '`')"
+            }
+            _ => return Ok(None),
+        };
+        let row = self.reader.query_one_raw(Statement::from_string(backend, namespace)).await?;
+        let namespace: Option<String> = row.map(|row| row.try_get_by_index(0)).transpose()?;
+        Ok(namespace.map(|namespace| format!("SELECT value FROM {namespace}.veinway_setting")))
     }
 
     pub fn ring(&self) {

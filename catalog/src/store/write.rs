@@ -7,13 +7,13 @@ use sea_orm::{
     sea_query::{Expr, ExprTrait, OnConflict, Query},
 };
 use veinway_entities::{Json, Tenanted, commit, tenant};
-use veinway_model::{AssetId, Changes, Revision, TenantId, Timestamp};
+use veinway_model::{Action, AssetId, AuditSubject, Changes, Revision, TenantId, Timestamp};
 
 use super::{
     Scope, Store,
     scope::{Db, KEYS_PER_STATEMENT, key_column, values},
 };
-use crate::{Caller, Error, Result, labels::propagation};
+use crate::{Caller, Error, Result, access::audit, labels::propagation};
 
 /// An id is its tenant's number, followed by this many bits that count up within the tenant.
 pub(super) const SERIAL_BITS: u32 = 47;
@@ -31,7 +31,11 @@ pub(crate) struct WriteTx<'a> {
     store: &'a Store,
     db: DatabaseTransaction,
     head: tenant::Model,
-    actor: String,
+    pub caller: Caller,
+    /// What the audit entry calls this write. The server's own upkeep has none.
+    action: Option<Action>,
+    /// What the audit entry names.
+    pub subjects: Vec<(i64, AuditSubject)>,
     has_written: bool,
     /// What followers of the log must look at again.
     pub changes: Changes,
@@ -40,7 +44,18 @@ pub(crate) struct WriteTx<'a> {
 }
 
 impl Store {
-    pub async fn write(&self, caller: &Caller) -> Result<WriteTx<'_>> {
+    /// Begins a change that the caller must be allowed to make, and that is audited.
+    pub async fn write(&self, caller: &Caller, action: Action) -> Result<WriteTx<'_>> {
+        caller.authorize(action)?;
+        self.begin(caller.clone(), Some(action)).await
+    }
+
+    /// Begins a write that only follows from others: a result, a notification, a new analysis.
+    pub async fn upkeep(&self, tenant: TenantId) -> Result<WriteTx<'_>> {
+        self.begin(Caller::system(tenant), None).await
+    }
+
+    async fn begin(&self, caller: Caller, action: Option<Action>) -> Result<WriteTx<'_>> {
         Box::pin(async {
             let db = self.writer.begin().await?;
             tenant::Entity::update_many()
@@ -54,40 +69,55 @@ impl Store {
             head.committed_at = Ord::max(Timestamp::now(), Timestamp(head.committed_at.0 + 1));
             let clock = (head.committed_at.0 - SERIAL_EPOCH) / 1000 * SERIALS_PER_MILLISECOND;
             head.last_id = Ord::max(head.last_id, (head.id.0 << SERIAL_BITS) + Ord::max(clock, 0));
-            let (actor, changes) = (caller.actor.to_string(), Changes::default());
             Ok(WriteTx {
                 store: self,
                 db,
                 head,
-                actor,
+                caller,
+                action,
+                subjects: Vec::new(),
                 has_written: false,
-                changes,
+                changes: Changes::default(),
                 relabelled: Vec::new(),
             })
         })
         .await
     }
 
-    /// Adds a tenant, unless it exists. Its log opens with an empty commit, so that every position
-    /// in it, the first included, has a nonce.
-    pub async fn add_tenant(&self, id: TenantId, name: &str) -> Result<()> {
-        let tenant = tenant::Model {
-            id,
-            name: name.into(),
-            revision: Revision(0),
-            nonce: 0,
-            committed_at: Timestamp(0),
-            lineage_revision: Revision(0),
-            last_id: 0,
-        };
-        tenant::Entity::insert(tenant::ActiveModel::from(tenant))
-            .on_conflict_do_nothing_on([tenant::Column::Id])
-            .exec_without_returning(&self.writer)
-            .await?;
-        let mut tx = self.write(&Caller::system(id)).await?;
-        tx.has_written = tx.revision() == Revision(1);
-        tx.commit().await
+    pub async fn add_first_tenant(&self) -> Result<()> {
+        let db = self.writer.begin().await?;
+        add_tenant(&db, TenantId::DEFAULT, "default").await?;
+        Ok(db.commit().await?)
     }
+}
+
+/// Adds a tenant, unless it exists. Its log opens with an empty commit, so that every position in
+/// it, the first included, has a nonce.
+async fn add_tenant(db: &DatabaseTransaction, id: TenantId, name: &str) -> Result<tenant::Model> {
+    let (revision, nonce, committed_at) = (Revision(1), rand::random(), Timestamp::now());
+    let tenant = tenant::Model {
+        id,
+        name: name.into(),
+        revision,
+        nonce,
+        committed_at,
+        lineage_revision: Revision(0),
+        last_id: 0,
+    };
+    let insert = tenant::Entity::insert(tenant::ActiveModel::from(tenant.clone()));
+    insert.on_conflict_do_nothing_on([tenant::Column::Id]).exec_without_returning(db).await?;
+    if tenant::Entity::find_by_id(id).one(db).await?.as_ref() == Some(&tenant) {
+        let first = commit::Model {
+            tenant_id: id,
+            revision,
+            nonce,
+            committed_at,
+            actor: String::new(),
+            changes: Json::default(),
+        };
+        commit::Entity::insert(commit::ActiveModel::from(first)).exec_without_returning(db).await?;
+    }
+    Ok(tenant)
 }
 
 impl WriteTx<'_> {
@@ -97,6 +127,15 @@ impl WriteTx<'_> {
 
     pub fn tenant(&self) -> TenantId {
         self.head.id
+    }
+
+    pub async fn every_tenant(&self) -> Result<Vec<tenant::Model>> {
+        Ok(tenant::Entity::find().all(&self.db).await?)
+    }
+
+    pub async fn add_tenant(&mut self, id: TenantId, name: &str) -> Result<tenant::Model> {
+        self.has_written = true;
+        add_tenant(&self.db, id, name).await
     }
 
     pub fn revision(&self) -> Revision {
@@ -202,6 +241,9 @@ impl WriteTx<'_> {
         if !self.has_written {
             return Ok(self.db.rollback().await?);
         }
+        if let Some(action) = self.action {
+            Box::pin(audit::record(&mut self, action)).await?;
+        }
         Box::pin(propagation::settle(&mut self)).await?;
         let (tenant_id, revision, committed_at) = (self.tenant(), self.revision(), self.now());
         let nonce = rand::random();
@@ -215,7 +257,8 @@ impl WriteTx<'_> {
             .value(tenant::Column::LineageRevision, self.head.lineage_revision)
             .value(tenant::Column::LastId, self.head.last_id);
         self.execute(head).await?;
-        let (actor, changes) = (self.actor.clone(), Json(std::mem::take(&mut self.changes)));
+        let (actor, changes) =
+            (self.caller.actor.to_string(), Json(std::mem::take(&mut self.changes)));
         let entry = commit::Model { tenant_id, revision, nonce, committed_at, actor, changes };
         self.insert::<commit::Entity>(vec![entry]).await?;
         self.db.commit().await?;

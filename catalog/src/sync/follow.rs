@@ -1,7 +1,7 @@
 //! Incremental and full sync, written once for every backend.
 
 use veinway_model::{
-    Changes, ProjectionKind, TenantId, Timestamp, Work,
+    Action, Changes, ProjectionKind, TenantId, Timestamp, Work,
     search::{SearchKind, SyncMode},
 };
 
@@ -26,6 +26,7 @@ impl Catalog {
         mode: SyncMode,
         kind: Option<SearchKind>,
     ) -> Result<Task> {
+        caller.authorize(Action::Sync)?;
         self.projections.require(projection)?;
         self.enqueue(caller, Work::Sync { projection, mode, kind }).await
     }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use sea_orm::{ColumnTrait, QueryFilter};
 use strum::VariantArray;
 use veinway_entities::commit;
-use veinway_model::{ProjectionKind, Revision, TaskState, Timestamp, Work};
+use veinway_model::{Action, ProjectionKind, Revision, TaskState, Timestamp, Work};
 
 use super::{Handle, Target};
 use crate::{Caller, Catalog, Error, Outcome, Progress, Result, Task};
@@ -60,6 +60,7 @@ impl Catalog {
     }
 
     pub async fn request_verify(&self, caller: &Caller) -> Result<Task> {
+        caller.authorize(Action::Sync)?;
         self.enqueue(caller, Work::Verify).await
     }
 

@@ -59,7 +59,7 @@ impl Catalog {
         work: Work,
         cron: Option<&str>,
     ) -> Result<()> {
-        let mut tx = self.store.write(caller).await?;
+        let mut tx = self.store.upkeep(caller.tenant).await?;
         set(&mut tx, setting, work, cron).await?;
         tx.commit().await
     }

@@ -90,7 +90,12 @@ async fn open_catalog(options: &Options, folder: &Folder) -> Result<Catalog> {
             .unwrap_or_else(|| format!("sqlite://{}", embedded.path())),
         key,
         adopt_key: options.adopt_secret_key,
-        sqlite_roots: options.sqlite_root.clone(),
+        previous_key: None,
+        authenticates: false,
+        fence: veinway_catalog::Fence {
+            sqlite_roots: options.sqlite_root.clone(),
+            hosts: Vec::new(),
+        },
         projections: Projections::connect(search, options.neo4j.as_deref(), &options.prefix)
             .await?,
         check_timeout: options.check_timeout,

@@ -1,5 +1,6 @@
 //! What callers send to read or change the catalog.
 
+mod access;
 mod alert;
 mod asset;
 mod definitions;
@@ -8,6 +9,7 @@ mod lineage;
 mod quality;
 mod source;
 
+pub use access::*;
 pub use alert::*;
 pub use asset::*;
 pub use definitions::*;

@@ -224,3 +224,13 @@ inputs! {
         pub max_difference_ratio: Option<Decimal>,
     }
 }
+
+impl Check {
+    /// Whether it holds SQL that a person wrote.
+    pub fn carries_sql(&self) -> bool {
+        matches!(
+            self,
+            Self::CustomSql(_) | Self::Compare(Compare { other_row_filter: Some(_), .. })
+        )
+    }
+}

@@ -13,8 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sea_orm::EntityTrait;
 use veinway_entities::{asset, outranked_description};
 use veinway_model::{
-    AssetId, AssetKind, AssetStatus, CasePolicy, Origin, Path, Properties, SourceId, TableFacts,
-    quote_part,
+    Action, AssetId, AssetKind, AssetStatus, CasePolicy, Origin, Path, Properties, SourceId,
+    TableFacts, quote_part,
 };
 
 pub(crate) use columns::ColumnSpec;
@@ -46,9 +46,15 @@ pub(crate) struct Editor<'a> {
 }
 
 impl Catalog {
-    pub(crate) async fn edit(&self, caller: &Caller) -> Result<Editor<'_>> {
-        Ok(Editor {
-            tx: self.store.write(caller).await?,
+    pub(crate) async fn edit(&self, caller: &Caller, action: Action) -> Result<Editor<'_>> {
+        Ok(Editor::new(self.store.write(caller, action).await?))
+    }
+}
+
+impl<'a> Editor<'a> {
+    pub fn new(tx: WriteTx<'a>) -> Self {
+        Self {
+            tx,
             drafts: Default::default(),
             columns: Default::default(),
             outranked: Default::default(),
@@ -57,7 +63,7 @@ impl Catalog {
             properties: Default::default(),
             facts: Default::default(),
             reshaped: Default::default(),
-        })
+        }
     }
 }
 

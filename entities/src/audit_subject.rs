@@ -1,0 +1,16 @@
+//! Finds the audit entries about one thing.
+
+use sea_orm::entity::prelude::*;
+use veinway_model::{AuditId, TenantId};
+
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[sea_orm(table_name = "audit_subject")]
+pub struct Model {
+    pub tenant_id: TenantId,
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub subject_id: i64,
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub entry_id: AuditId,
+}
+
+entity!(tenanted);
