@@ -33,12 +33,25 @@ pub struct Analysis {
     pub derivations: Vec<Derivation>,
     /// What the script does to lasting tables, in order.
     pub ddl: Vec<Ddl>,
+    /// The columns that it leaves those tables with, where they are known.
+    pub schemas: Vec<(Path, Vec<String>)>,
     /// Every column that the script names, to read or to write, whether or not it reaches a target;
     /// and each column that a `*` carries to a target or an output.
     pub references: Vec<TableColumn>,
     /// What an engine would refuse, given these schemas. Each also has a diagnostic.
     pub problems: Vec<Problem>,
     pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Analysis {
+    /// Whether the script itself makes this table, or gives one its name.
+    pub fn creates(&self, table: &Path) -> bool {
+        self.ddl.iter().any(|step| match &step.change {
+            DdlChange::Create(_) => step.table == *table,
+            DdlChange::Rename { to } => to == table,
+            _ => false,
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -151,10 +164,18 @@ pub struct TableDefinition {
     pub table_type: TableType,
     /// Partition columns last. `None` when they come from a table whose schema is unknown.
     pub columns: Option<Vec<ObservedColumn>>,
+    /// Whether a query or another table gives the columns.
+    pub is_derived: bool,
     pub comment: Option<String>,
     pub if_not_exists: bool,
     /// `OR REPLACE`, or `ALTER VIEW … AS`.
     pub or_replace: bool,
     /// The table that `LIKE` or `CLONE` names.
     pub like: Option<Path>,
+}
+
+impl TableDefinition {
+    pub fn is_view(&self) -> bool {
+        matches!(self.table_type, TableType::View | TableType::MaterializedView)
+    }
 }

@@ -17,3 +17,4 @@ pub use dialect::{column_case, table_case};
 pub use limits::{MAX_BYTES, MAX_NESTING, MAX_TOKENS, TooLarge};
 pub use schemas::Schemas;
 pub use script::Script;
+pub use syntax::is_templated;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use veinway_model::{Diagnostic, Path, SqlDialect};
 
 use crate::syntax::{self, TableNames, tree::Statement};
@@ -12,8 +13,8 @@ use crate::{Analysis, MAX_BYTES, Schemas, Sink, TooLarge, trace};
 pub struct Script {
     pub(crate) sql: Arc<str>,
     pub(crate) dialect: SqlDialect,
-    pub(crate) statements: Vec<Statement>,
-    pub(crate) tables: TableNames,
+    pub(crate) statements: Vec<Arc<Statement>>,
+    pub(crate) tables: Arc<TableNames>,
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
@@ -36,6 +37,33 @@ impl Script {
     /// Names that turn out to be CTEs or temporary tables may be among them.
     pub fn tables(&self) -> &[Path] {
         self.tables.paths()
+    }
+
+    /// The line on which the script first names one of its [`tables`](Self::tables).
+    pub fn line_of(&self, table: &Path) -> Option<u32> {
+        self.tables.line_of(table)
+    }
+
+    /// Each lasting view that it defines, with its last definition as a script of its own.
+    pub fn views(&self) -> Vec<(&Path, Self)> {
+        let views = self.statements.iter().filter_map(|all| Some((all.defined_view()?, all)));
+        let last = views.rev().unique_by(|(view, _)| *view);
+        last.map(|(view, statement)| (&self.tables()[view], self.with(vec![statement.clone()])))
+            .collect()
+    }
+
+    /// The script without its definitions of some lasting views.
+    pub fn without_views(&self, is_left_out: impl Fn(&Path) -> bool) -> Self {
+        let is_kept = |statement: &&Arc<Statement>| {
+            statement.defined_view().is_none_or(|view| !is_left_out(&self.tables()[view]))
+        };
+        let kept = self.statements.iter().filter(is_kept).cloned().collect();
+        Self { diagnostics: self.diagnostics.clone(), ..self.with(kept) }
+    }
+
+    fn with(&self, statements: Vec<Arc<Statement>>) -> Self {
+        let (sql, tables) = (self.sql.clone(), self.tables.clone());
+        Self { sql, dialect: self.dialect, statements, tables, diagnostics: Vec::new() }
     }
 
     pub fn analyze(&self, schemas: &Schemas, sink: Option<&Sink>) -> Analysis {

@@ -72,6 +72,18 @@ vocabulary! {
         Database,
     }
 
+    /// What a proposed change would do, from best to worst.
+    pub enum Verdict {
+        /// Nothing that reads the changed assets is affected.
+        Safe,
+        /// A consumer still runs, but its columns or values change.
+        Changes,
+        /// We cannot tell; a proposed script that does not parse is UNKNOWN too.
+        Unknown,
+        /// A consumer would fail.
+        Breaks,
+    }
+
     /// Why part of a script gave no lineage.
     pub enum DiagnosticKind {
         /// The statement does not parse.
@@ -96,6 +108,13 @@ pub struct Diagnostic {
     pub line: Option<u32>,
     /// The character in that line, from 1.
     pub column: Option<u32>,
+}
+
+impl Diagnostic {
+    /// One that belongs to no line.
+    pub fn unplaced(kind: DiagnosticKind, message: String) -> Self {
+        Self { kind, message, line: None, column: None }
+    }
 }
 
 /// One step of lineage. Several jobs may each have an edge between the same two assets.

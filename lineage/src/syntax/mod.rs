@@ -36,6 +36,7 @@ use veinway_model::{DiagnosticKind, Path, SqlDialect};
 use self::hooks::Grammar;
 use self::reader::Reader;
 pub use self::tables::TableNames;
+pub use self::tokens::is_templated;
 use self::tree::Statement;
 use crate::{Script, TooLarge};
 
@@ -54,7 +55,9 @@ pub fn parse(
     while reader.start_statement() {
         let (start, at) = (reader.index(), reader.position());
         match reader.statement() {
-            Ok(kinds) => statements.extend(kinds.into_iter().map(|kind| Statement { at, kind })),
+            Ok(kinds) => {
+                statements.extend(kinds.into_iter().map(|kind| Arc::new(Statement { at, kind })))
+            }
             Err(ParserError::RecursionLimitExceeded) => {
                 return Err(TooLarge::Nesting { line: at.line });
             }
@@ -69,5 +72,5 @@ pub fn parse(
     }
     drop(parser);
     let (tables, diagnostics) = (grammar.tables.into_inner(), grammar.diagnostics.into_inner());
-    Ok(Script { sql: grammar.sql, dialect, statements, tables, diagnostics })
+    Ok(Script { sql: grammar.sql, dialect, statements, tables: tables.into(), diagnostics })
 }

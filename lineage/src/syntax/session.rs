@@ -11,9 +11,12 @@ impl Reader<'_, '_> {
     pub fn use_statement(&mut self) -> Parsed<()> {
         let is_named = matches!(self.peek(1), Token::Word(_));
         // T-SQL's database is a level above the schema that qualifies a bare name.
-        if self.dialect() == Tsql
-            || is_named && self.at_any(&["ROLE", "WAREHOUSE", "SECONDARY", "MODULES"])
-        {
+        if self.dialect() == Tsql {
+            let database = self.database_parts()?;
+            self.grammar.tables.borrow_mut().switch_catalog(&database[0], "dbo");
+            return Ok(());
+        }
+        if is_named && self.at_any(&["ROLE", "WAREHOUSE", "SECONDARY", "MODULES"]) {
             self.skip(1);
             return self.skip_statement();
         }

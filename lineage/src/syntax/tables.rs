@@ -18,17 +18,24 @@ pub struct TableNames {
     /// What qualifies a bare name at this point of the script.
     database: Vec<String>,
     paths: Vec<Path>,
+    /// Where each is first named.
+    lines: Vec<u32>,
     ids: FxHashMap<Vec<String>, TableId>,
 }
 
 impl TableNames {
     pub fn new(dialect: SqlDialect, database: Option<&Path>) -> Self {
         let database = database.map(|path| path.parts().to_vec()).unwrap_or_default();
-        Self { case: table_case(dialect), database, paths: Vec::new(), ids: FxHashMap::default() }
+        let (paths, lines, ids) = Default::default();
+        Self { case: table_case(dialect), database, paths, lines, ids }
     }
 
     pub fn paths(&self) -> &[Path] {
         &self.paths
+    }
+
+    pub fn line_of(&self, path: &Path) -> Option<u32> {
+        self.ids.get(&self.key(path.parts())).map(|id| self.lines[*id])
     }
 
     /// Whether the script mentions a table that is spelled exactly so.
@@ -46,6 +53,12 @@ impl TableNames {
         self.database = vec![catalog.name.to_string(), schema.to_owned()];
     }
 
+    /// Like `use_catalog`, but a schema that is in use stays so.
+    pub fn switch_catalog(&mut self, catalog: &Ident, default_schema: &str) {
+        let schema = self.database.pop();
+        self.use_catalog(catalog, schema.as_deref().unwrap_or(default_schema));
+    }
+
     fn qualify(&mut self, parts: &[Ident]) -> TableId {
         let (qualifier, name) = parts.split_at(parts.len() - 1);
         let mut whole = self.database.clone();
@@ -59,12 +72,16 @@ impl TableNames {
             whole.extend(qualifier.iter().map(|part| part.name.to_string()));
         }
         whole.push(name[0].name.to_string());
-        self.id(whole)
+        self.id(whole, name[0].at.line)
     }
 
-    fn id(&mut self, parts: Vec<String>) -> TableId {
-        let key = parts.iter().map(|part| self.case.fold(part).into_owned()).collect();
-        *self.ids.entry(key).or_insert_with(|| {
+    fn key(&self, parts: &[String]) -> Vec<String> {
+        parts.iter().map(|part| self.case.fold(part).into_owned()).collect()
+    }
+
+    fn id(&mut self, parts: Vec<String>, line: u32) -> TableId {
+        *self.ids.entry(self.key(&parts)).or_insert_with(|| {
+            self.lines.push(line);
             self.paths.push(Path::new(parts));
             self.paths.len() - 1
         })
@@ -82,7 +99,10 @@ impl Reader<'_, '_> {
             let message = format!("the name `{}` holds a variable that has no value", part.name);
             self.report(DiagnosticKind::Unresolved, part.at, message);
         }
-        TableName { id: self.grammar.tables.borrow_mut().qualify(&parts), parts }
+        // In SQLite, `main` is the database that was opened.
+        let is_main = self.dialect() == Sqlite && parts.len() == 2 && parts[0].name.is("main");
+        let id = self.grammar.tables.borrow_mut().qualify(&parts[usize::from(is_main)..]);
+        TableName { id, parts }
     }
 
     /// The new name of `table`. Where a rename cannot move a table, a bare name keeps its database.
@@ -95,7 +115,7 @@ impl Reader<'_, '_> {
         let mut whole = tables.paths[table.id].parts().to_vec();
         whole.pop();
         whole.push(parts[0].name.to_string());
-        Ok(TableName { id: tables.id(whole), parts })
+        Ok(TableName { id: tables.id(whole, parts[0].at.line), parts })
     }
 
     pub fn table_parts(&mut self) -> Parsed<Vec<Ident>> {

@@ -68,6 +68,7 @@ impl<'a> Tracer<'a> {
         let definition = TableDefinition {
             table_type: create.table_type,
             columns,
+            is_derived: create.query.is_some() || create.like.is_some(),
             comment: create.comment.clone(),
             if_not_exists: create.if_not_exists,
             or_replace: create.or_replace,
@@ -159,6 +160,7 @@ impl<'a> Tracer<'a> {
                     let names = self.column_names(&place);
                     self.set_columns(to.id, names.as_deref());
                     self.set_columns(name.id, None);
+                    self.report.defined.insert(to.id);
                     self.report_ddl(name.id, DdlChange::Rename { to: self.path(to.id).clone() });
                 }
                 (place, Alteration::Other(change)) => self.alter_columns(name, &place, change),
@@ -224,5 +226,6 @@ impl<'a> Tracer<'a> {
     fn report_ddl(&mut self, table: TableId, change: DdlChange) {
         let ddl = Ddl { table: self.path(table).clone(), change, line: self.at.line };
         self.report.analysis.ddl.push(ddl);
+        self.report.defined.insert(table);
     }
 }

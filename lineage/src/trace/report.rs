@@ -23,6 +23,8 @@ pub struct Report {
     pub analysis: Analysis,
     pub references: FxHashSet<NodeId>,
     pub ignores_unknown_stars: bool,
+    /// The tables that DDL has touched.
+    pub defined: BTreeSet<TableId>,
     sources: BTreeSet<TableId>,
     targets: BTreeSet<TableId>,
     table_edges: FxHashSet<(TableId, Place)>,
@@ -57,6 +59,13 @@ impl Tracer<'_> {
                     references.extend(self.table_column(id))
                 }
                 _ => {}
+            }
+        }
+        for table in std::mem::take(&mut self.report.defined) {
+            if let Some(names) = self.column_names(&Place::Table(table)) {
+                let schema =
+                    (self.path(table).clone(), names.iter().map(Name::to_string).collect());
+                self.report.analysis.schemas.push(schema);
             }
         }
         let paths = |tables: &BTreeSet<TableId>| {

@@ -44,6 +44,40 @@ pub struct RecordSqlInput {
     pub default_database: Option<String>,
 }
 
+/// A proposed change: DDL, and new SQL for jobs, which are judged together.
+#[derive(InputObject)]
+pub struct ChangeImpactInput {
+    /// Statements that would run once, in this order. It may be empty if only jobs change.
+    pub sql: String,
+    /// The source's dialect if left out, or else GENERIC.
+    pub dialect: Option<SqlDialect>,
+    /// The name of the source in which table names are looked for first.
+    pub source: Option<String>,
+    /// What qualifies a bare table name: the database or, in Postgres and T-SQL, the schema.
+    pub default_database: Option<String>,
+    /// Jobs and dashboards whose SQL would be replaced; at most 500.
+    pub jobs: Option<Vec<ProposedJobInput>>,
+}
+
+/// New SQL for a job or dashboard. A setting that is left out is the recorded one or, for a new
+/// job, that of the whole change.
+#[derive(InputObject)]
+pub struct ProposedJobInput {
+    /// The name under which it was recorded.
+    pub job: String,
+    /// All of its statements.
+    pub sql: String,
+    /// Its dialect.
+    pub dialect: Option<SqlDialect>,
+    /// The name of the source in which table names are looked for first.
+    pub source: Option<String>,
+    /// What qualifies a bare table name.
+    pub default_database: Option<String>,
+    /// Without this, a name that the catalog lacks is taken as misspelt, and is UNKNOWN.
+    #[graphql(default)]
+    pub may_be_new: bool,
+}
+
 /// An edge drawn by hand, between two datasets or from a column.
 #[derive(InputObject)]
 pub struct LineageEdgeInput {

@@ -2,7 +2,7 @@
 
 use veinway_model::{ObservedColumn, TableType};
 
-use super::{Alias, Expr, Ident, Item, Join, Position, Query, TableName};
+use super::{Alias, Expr, Ident, Item, Join, Position, Query, TableId, TableName};
 use crate::DdlChange;
 use crate::name::Name;
 
@@ -93,6 +93,14 @@ pub enum Effect {
 pub struct Statement {
     pub at: Position,
     pub kind: StatementKind,
+}
+
+impl Statement {
+    pub fn defined_view(&self) -> Option<TableId> {
+        let StatementKind::Create(create) = &self.kind else { return None };
+        let is_view = matches!(create.table_type, TableType::View | TableType::MaterializedView);
+        (is_view && !create.temporary).then_some(create.table.id)
+    }
 }
 
 #[derive(Debug)]
