@@ -25,6 +25,48 @@ pub(super) struct Binding {
     pub diagnostic: Option<Diagnostic>,
 }
 
+/// Of several tables that fit a name, the greatest is meant. The fields are in order of weight.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    /// Even if it is deleted: the name does not move on to another source's table.
+    is_known_in_own_source: bool,
+    is_live: bool,
+    is_known: bool,
+    is_in_own_source: bool,
+}
+
+/// Whether a crawl or a person has said that it exists, where a placeholder is only mentioned.
+fn is_known(table: &Asset) -> bool {
+    table.origin != Origin::Sql
+}
+
+impl Vicinity {
+    fn is_own(self, table: &Asset) -> bool {
+        self.source.is_some() && table.source_id == self.source
+    }
+
+    fn could_mean(self, name: &Path, Match { asset: table, name: known_as, .. }: &Match) -> bool {
+        let case = if self.case == CasePolicy::Sensitive { table.case() } else { self.case };
+        let is_in_reach = match (self.source, table.source_id) {
+            (own, its) if own == its => true,
+            _ if self.is_confined => false,
+            // What another source once had, or only mentions, says nothing about this one.
+            (Some(_), Some(_)) => table.is_live() && is_known(table),
+            _ => true,
+        };
+        table.kind == AssetKind::Table && known_as.ends_with(name, case) && is_in_reach
+    }
+
+    fn rank(self, table: &Asset) -> Rank {
+        Rank {
+            is_known_in_own_source: is_known(table) && self.is_own(table),
+            is_live: table.is_live(),
+            is_known: is_known(table),
+            is_in_own_source: self.is_own(table),
+        }
+    }
+}
+
 /// Tries the script's source, then every other. A name that fits several tables is bound to none
 /// of them.
 pub(super) async fn bind(
@@ -35,40 +77,14 @@ pub(super) async fn bind(
 ) -> Result<Vec<Binding>> {
     let mut bindings = Vec::new();
     for name in names {
-        let fits = |met: &&Match| {
-            let case =
-                if near.case == CasePolicy::Sensitive { met.asset.case() } else { near.case };
-            met.asset.kind == AssetKind::Table
-                && met.name.ends_with(name, case)
-                && (!near.is_confined || met.asset.source_id == near.source)
-        };
-        let is_near = |met: &&Match| near.source.is_some() && met.asset.source_id == near.source;
-        let fitting = matches.of(name).filter(fits);
-        // What another source once had, or only mentions, says nothing about this one.
-        let usable = fitting.filter(|met| {
-            let is_elsewhere =
-                near.source.is_some() && met.asset.source_id.is_some() && !is_near(met);
-            !is_elsewhere || (met.asset.is_live() && met.asset.origin != Origin::Sql)
-        });
-        let nearest = usable.max_set_by_key(|met| {
-            (
-                is_near(met) && met.asset.origin != Origin::Sql,
-                met.asset.is_live(),
-                met.asset.origin != Origin::Sql,
-                is_near(met),
-            )
-        });
+        let possible = matches.of(name).filter(|met| near.could_mean(name, met));
+        let nearest = possible.max_set_by_key(|met| near.rank(&met.asset));
         let (table, diagnostic) = match names::best(name, nearest.into_iter()).as_slice() {
             several @ [first, _, ..] if first.is_live() => {
                 let message = names::ambiguous(scope, &name.to_string(), several).await?.message;
-                let diagnostic = Diagnostic {
-                    kind: DiagnosticKind::Ambiguous,
-                    message,
-                    line: None,
-                    column: None,
-                };
-                let placeholder = names::holder(matches, AssetKind::Table, near.source, name);
-                (placeholder.filter(|table| table.origin == Origin::Sql), Some(diagnostic))
+                let diagnostic = Diagnostic::unplaced(DiagnosticKind::Ambiguous, message);
+                let holder = names::holder(matches, AssetKind::Table, near.source, name);
+                (holder.filter(|table| !is_known(table)), Some(diagnostic))
             }
             one_or_deleted => (one_or_deleted.last().copied(), None),
         };

@@ -1,7 +1,7 @@
 //! What a recorded script does to the catalog's tables. A crawled table is left to its crawler.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use veinway_lineage::{ColumnPosition, Ddl, DdlChange, TableDefinition};
 use veinway_model::{AssetId, AssetKind, CasePolicy, ObservedColumn, Origin, Path, SourceId};
 
@@ -13,6 +13,9 @@ use crate::assets::{ColumnSpec, Editor, path_of};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Replay {
     All,
+    /// The same text is recorded again: all, but for an unchanged CREATE of a table that exists.
+    Again,
+    /// Only the tables that take their columns from a query, if those have changed.
     ChangedCreates,
     Nothing,
 }
@@ -71,24 +74,31 @@ impl<'a> Tables<'a> {
     ) -> i64 {
         let digest = digest(ddl);
         let swaps = self.bind_swaps(editor, ddl);
+        let mut remade = FxHashSet::default();
         for (index, step) in ddl.iter().enumerate() {
-            let is_create = matches!(step.change, DdlChange::Create(_));
-            let is_due = match self.replay {
-                Replay::All => true,
-                Replay::ChangedCreates => is_create && digest != last_digest,
-                Replay::Nothing => false,
+            let is_due = match (&step.change, self.replay) {
+                (_, Replay::Nothing) => false,
+                (_, Replay::All) => true,
+                (DdlChange::Create(new), _) if new.is_derived && digest != last_digest => {
+                    remade.insert(&step.table);
+                    true
+                }
+                (DdlChange::Create(_), Replay::Again) => !self.exists(editor, &step.table),
+                (_, Replay::Again) => true,
+                (DdlChange::Drop { .. } | DdlChange::Rename { .. }, Replay::ChangedCreates) => {
+                    false
+                }
+                // What the script goes on to do to a table that was just made again.
+                (_, Replay::ChangedCreates) => remade.contains(&step.table),
             };
             let table = match &step.change {
-                DdlChange::Create(_) | DdlChange::Rename { .. }
-                    if is_due && !swaps.contains(&index) =>
-                {
-                    self.require(editor, &step.table)
+                _ if !is_due => None,
+                DdlChange::Create(_) | DdlChange::Rename { .. } if !swaps.contains(&index) => {
+                    Some(self.require(editor, &step.table))
                 }
-                _ => match self.get(&step.table).filter(|_| is_due) {
-                    Some(table) => table,
-                    None => continue,
-                },
+                _ => self.get(&step.table),
             };
+            let Some(table) = table else { continue };
             let is_crawled = editor[table].origin == Origin::Crawl;
             match &step.change {
                 DdlChange::Rename { .. } if swaps.contains(&index) => self.revive(editor, table),
@@ -100,6 +110,10 @@ impl<'a> Tables<'a> {
             }
         }
         digest
+    }
+
+    fn exists(&self, editor: &Editor<'_>, name: &Path) -> bool {
+        self.get(name).is_some_and(|table| editor[table].is_live() && editor[table].has_schema)
     }
 
     /// Finds the renames that only swap a rebuilt table into place: `new → t` where the script made
@@ -127,7 +141,9 @@ impl<'a> Tables<'a> {
     }
 
     fn revive(&self, editor: &mut Editor<'_>, table: AssetId) {
-        if self.replay == Replay::All && editor[table].origin != Origin::Crawl {
+        if matches!(self.replay, Replay::All | Replay::Again)
+            && editor[table].origin != Origin::Crawl
+        {
             editor.claim(table, editor[table].origin);
         }
     }

@@ -8,7 +8,10 @@ pub(crate) mod edges;
 mod job_view;
 mod record;
 mod sql_graph;
+mod trace;
 mod walks;
+mod what_if;
+mod wiring;
 
 pub use analyze::SqlAnalysis;
 pub use veinway_graph::{ImpactCount, Impacted, LineageNode, OriginalSource, Path as LineagePath};
@@ -16,3 +19,4 @@ pub use veinway_lineage::{Dataset, Derivation};
 pub use walks::{
     Graph, ImpactPage, ImpactRequest, Lineage, LineageDiff, LineageEdge, LineageRequest,
 };
+pub use what_if::{ChangeFinding, ChangeImpact};

@@ -13,7 +13,7 @@ use super::{
     ImpactCount, Impacted, LineageNode, LineagePath, OriginalSource, edges::NewEdge,
     job_view::JobView, sql_graph::SqlGraph,
 };
-use crate::{Caller, Catalog, Cursor, Page, Paging, Result, check::within};
+use crate::{Caller, Catalog, Code, Cursor, Error, Page, Paging, Result, check::within};
 
 const MAX_DEPTH: i32 = 100;
 const MAX_NODES: i32 = 5_000;
@@ -33,6 +33,9 @@ pub struct LineageRequest {
 pub struct Lineage {
     pub nodes: Vec<LineageNode>,
     pub edges: Vec<LineageEdge>,
+    /// The edges that are drawn in halves. A job that does `a → b; c → d` is one node, and only these
+    /// show that `a` does not feed `d`.
+    pub through_jobs: Vec<LineageEdge>,
     pub truncated: bool,
     pub backend: GraphBackend,
 }
@@ -144,7 +147,13 @@ impl Graph {
         let walk = |graph| async move { Walk::new(&*view.over(graph)).lineage(query).await };
         let (walked, backend) = self.ask(request.as_of, walk).await?;
         let edges = walked.edges.iter().map_into().collect();
-        let lineage = Lineage { nodes: walked.nodes, edges, truncated: walked.truncated, backend };
+        let lineage = Lineage {
+            nodes: walked.nodes,
+            edges,
+            through_jobs: Vec::new(),
+            truncated: walked.truncated,
+            backend,
+        };
         Ok(if request.include_jobs { lineage.with_jobs_drawn(&walked.edges) } else { lineage })
     }
 
@@ -218,6 +227,10 @@ impl Graph {
             Walk::new(&*view.over(graph)).origins(start, layer(kind, None), first).await
         };
         let (origins, _) = self.ask(request.as_of, walk).await?;
+        if origins.truncated {
+            let cause = "too many assets lie upstream to tell which are the origins";
+            return Err(Error::new(Code::TooExpensive, cause));
+        }
         let rows = origins
             .sources
             .into_iter()
@@ -274,6 +287,7 @@ impl Lineage {
                 depths.insert(job, depth);
                 self.nodes.push(LineageNode { id: job, depth, hidden_neighbors: 0 });
             }
+            self.through_jobs.push(whole);
             edges.extend([LineageEdge { to: job, ..whole }, LineageEdge { from: job, ..whole }]);
         }
         self.edges = edges

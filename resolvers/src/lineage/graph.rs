@@ -26,6 +26,12 @@ impl Lineage {
         self.0.edges.iter().copied().map(LineageEdge).collect()
     }
 
+    /// With `includeJobs`: the whole edges that pass through the drawn jobs. They tell which of a
+    /// job's inputs feeds which of its outputs.
+    async fn edges_through_jobs(&self) -> Many<LineageEdge> {
+        self.0.through_jobs.iter().copied().map(LineageEdge).collect()
+    }
+
     /// True when a size limit, not the depth, cut the walk short.
     async fn truncated(&self) -> bool {
         self.0.truncated

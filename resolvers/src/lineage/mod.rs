@@ -4,6 +4,7 @@ mod analysis;
 mod graph;
 mod loaders;
 mod roots;
+mod what_if;
 
 use async_graphql::MergedObject;
 pub(crate) use graph::{ImpactConnection, Lineage, LineageEdge, OriginalSource};

@@ -2,12 +2,13 @@ use async_graphql::{Context, Object};
 use veinway_catalog::{LineageRequest, Result};
 use veinway_model::{
     AssetId, EdgeId, Timestamp,
-    input::{AnalyzeSqlInput, LineageEdgeInput, RecordSqlInput},
+    input::{AnalyzeSqlInput, ChangeImpactInput, LineageEdgeInput, RecordSqlInput},
 };
 
 use super::{
     analysis::SqlAnalysis,
     graph::{LineageDiff, LineageEdge, LineagePath},
+    what_if::ChangeImpact,
 };
 use crate::session::{HasSession, Nullable, nullable, services};
 
@@ -20,6 +21,16 @@ impl GraphQuery {
     async fn analyze_sql(&self, ctx: &Context<'_>, input: AnalyzeSqlInput) -> Result<SqlAnalysis> {
         let (catalog, caller) = services(ctx);
         catalog.analyze_sql(caller, input).await.map(SqlAnalysis)
+    }
+
+    /// What would break if this script were applied. Stores nothing.
+    async fn change_impact(
+        &self,
+        ctx: &Context<'_>,
+        input: ChangeImpactInput,
+    ) -> Result<ChangeImpact> {
+        let (catalog, caller) = services(ctx);
+        Box::pin(catalog.change_impact(caller, input)).await.map(ChangeImpact)
     }
 
     /// One shortest path downstream from one asset to another. To reach a column is to reach its

@@ -1,0 +1,185 @@
+//! Analysing stored SQL within a write: its DDL is applied, and its edges are replaced.
+
+use std::{mem::take, sync::Arc};
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+use veinway_entities::{Json, script};
+use veinway_lineage::{Analysis, Dataset, Schemas, Sink, column_case, table_case};
+use veinway_model::{AssetId, AssetKind, CasePolicy, DiagnosticKind, EdgeId, Origin};
+
+use super::{
+    SqlAnalysis,
+    analyze::analyze,
+    binding::{Binding, Vicinity, bind},
+    ddl::{Placeholders, Replay, Tables},
+    edges::{self, NewEdge},
+};
+use crate::{
+    Result, Script, StoredEdge,
+    assets::{ColumnSpec, Editor, names},
+    store::{grouped, keyed},
+};
+
+pub(super) struct Parsed {
+    pub row: Script,
+    pub script: Arc<veinway_lineage::Script>,
+    pub replay: Replay,
+}
+
+/// A script, with the tables that its names mean.
+struct Bound {
+    parsed: Parsed,
+    near: Vicinity,
+    bindings: Vec<Binding>,
+}
+
+/// What one script comes to.
+struct Traced {
+    row: Script,
+    edges: Vec<NewEdge>,
+    analysis: SqlAnalysis,
+}
+
+#[derive(Default)]
+struct EdgeChanges {
+    opened: Vec<NewEdge>,
+    closed: Vec<EdgeId>,
+}
+
+impl Editor<'_> {
+    /// Stores each script, whose asset is open, and replaces its edges by their difference.
+    pub(super) async fn trace(&mut self, scripts: Vec<Parsed>) -> Result<Vec<SqlAnalysis>> {
+        let jobs = scripts.iter().map(|parsed| parsed.row.asset_id).collect_vec();
+        let old_rows = self.tx.read().get_many::<script::Entity>(jobs.clone()).await?;
+        let old_rows = keyed(old_rows, |row| row.asset_id);
+        let old_edges = edges::derived_by(self.tx.read(), jobs).await?;
+        let mut old_edges = grouped(old_edges.into_iter().map(|edge| (edge.job_id, edge)));
+
+        let (mut placeholders, mut changes) = (Placeholders::default(), EdgeChanges::default());
+        let (mut analyses, mut rows) = (Vec::new(), Vec::new());
+        for mut bound in self.bind_all(scripts).await? {
+            let job = bound.parsed.row.asset_id;
+            if let Some(old) = old_rows.get(&job) {
+                bound.parsed.continue_from(old);
+            }
+            let Traced { row, edges, analysis } = self.trace_one(bound, &mut placeholders).await?;
+            let old = old_edges.remove(&Some(job)).unwrap_or_default();
+            changes.replace(&old, edges, is_all_parsed(&analysis.analysis));
+            rows.extend(Some(row).filter(|row| old_rows.get(&job) != Some(row)));
+            analyses.push(analysis);
+        }
+
+        self.flush().await?;
+        self.tx.changes.details.extend(rows.iter().map(|row| row.asset_id));
+        self.tx.put::<script::Entity>(rows).await?;
+        edges::close(&mut self.tx, changes.closed).await?;
+        edges::open(&mut self.tx, Origin::Sql, changes.opened).await?;
+        Ok(analyses)
+    }
+
+    /// Looks up the names of all the scripts at once, and opens the tables that they mean.
+    async fn bind_all(&mut self, scripts: Vec<Parsed>) -> Result<Vec<Bound>> {
+        let mentioned = scripts.iter().flat_map(|parsed| parsed.script.tables()).collect_vec();
+        let matches = names::ending_in(self.tx.read(), mentioned).await?;
+        let mut all = Vec::new();
+        for parsed in scripts {
+            let near = Vicinity {
+                source: parsed.row.source_id,
+                is_confined: self[parsed.row.asset_id].kind == AssetKind::Table,
+                case: table_case(parsed.row.dialect),
+            };
+            let bindings = bind(self.tx.read(), &matches, parsed.script.tables(), near).await?;
+            all.push(Bound { parsed, near, bindings });
+        }
+        let bindings = all.iter().flat_map(|bound| &bound.bindings);
+        self.open(bindings.filter_map(|binding| binding.table.clone()).collect()).await?;
+        Ok(all)
+    }
+
+    async fn trace_one(&mut self, bound: Bound, placeholders: &mut Placeholders) -> Result<Traced> {
+        let Bound { parsed: Parsed { row, script, replay }, near, bindings } = bound;
+        let (job, case) = (row.asset_id, column_case(row.dialect));
+        let mut analysis = analyze(script, self.schemas(&bindings), self.sink(job)).await?;
+
+        let mut tables = Tables::new(near, &bindings, placeholders, replay);
+        let ddl_digest = tables.apply_ddl(self, &analysis.ddl, case, row.ddl_digest);
+        for (holder, renamed) in take(&mut tables.displaced) {
+            self.merge(holder, renamed).await?;
+        }
+        if self[job].kind == AssetKind::Dashboard && is_all_parsed(&analysis) {
+            self.show_outputs(job, &analysis, case);
+        }
+        let edges = self.edges_of(job, &analysis, &mut tables, case);
+
+        let datasets = tables.bound().map(|(name, id)| (Dataset::Table(name.clone()), id));
+        let datasets = datasets.chain([(Dataset::Sink, job)]);
+        let names = datasets.map(|(name, id)| (name, self[id].qualified_name.clone())).collect();
+        analysis.diagnostics.extend(bindings.into_iter().filter_map(|binding| binding.diagnostic));
+        let diagnostics = Json(analysis.diagnostics.clone());
+        let row = Script { ddl_digest, diagnostics, stale_since: None, ..row };
+        Ok(Traced { row, edges, analysis: SqlAnalysis { analysis, names } })
+    }
+
+    fn schemas(&self, bindings: &[Binding]) -> Schemas {
+        let mut schemas = Schemas::default();
+        for Binding { name, table, .. } in bindings {
+            if let Some(table) = table.as_ref().filter(|table| self[table.id].has_schema) {
+                schemas.insert(name.clone(), self.column_names(table.id));
+            }
+        }
+        schemas
+    }
+
+    /// A view's query fills its known columns; a dashboard's makes them.
+    fn sink(&self, job: AssetId) -> Option<Sink> {
+        match self[job].kind {
+            AssetKind::Table => Some(Sink { columns: Some(self.column_names(job)) }),
+            AssetKind::Dashboard => Some(Sink::default()),
+            _ => None,
+        }
+    }
+
+    fn show_outputs(&mut self, dashboard: AssetId, analysis: &Analysis, case: CasePolicy) {
+        let names = analysis.outputs.iter().map(|output| &output.name);
+        let columns = names.unique_by(|name| case.fold(name)).cloned().map(ColumnSpec::named);
+        self.set_columns(dashboard, Origin::Sql, case, columns.collect());
+    }
+
+    fn column_names(&self, dataset: AssetId) -> Vec<String> {
+        self.schema(dataset).into_iter().map(|column| self[column].name.clone()).collect()
+    }
+}
+
+fn is_all_parsed(analysis: &Analysis) -> bool {
+    analysis.diagnostics.iter().all(|fault| fault.kind != DiagnosticKind::Syntax)
+}
+
+impl Parsed {
+    /// The same text, recorded again, is no new event.
+    fn continue_from(&mut self, old: &Script) {
+        let row = &mut self.row;
+        if old.text != row.text {
+            return;
+        }
+        row.changed_at = old.changed_at;
+        let has_same_names = (old.dialect, old.source_id, &old.default_database)
+            == (row.dialect, row.source_id, &row.default_database);
+        if has_same_names && self.replay == Replay::All {
+            (self.replay, row.ddl_digest) = (Replay::Again, old.ddl_digest);
+        }
+    }
+}
+
+impl EdgeChanges {
+    /// A statement that no longer parses may still run, so then the old edges stay.
+    fn replace(&mut self, old: &[StoredEdge], new: Vec<NewEdge>, is_all_parsed: bool) {
+        if is_all_parsed {
+            let kept: FxHashSet<_> = new.iter().collect();
+            let ended = old.iter().filter(|edge| !kept.contains(&NewEdge::from(*edge)));
+            self.closed.extend(ended.map(|edge| edge.id));
+        }
+        let known: FxHashSet<NewEdge> = old.iter().map_into().collect();
+        self.opened.extend(new.into_iter().filter(|edge| !known.contains(edge)));
+    }
+}

@@ -1,0 +1,215 @@
+//! The change itself: its DDL is applied to the tables, and its SQL takes the place of what was
+//! recorded.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use veinway_entities::{asset, script};
+use veinway_lineage::{Analysis, Ddl, DdlChange, Schemas, Script, table_case};
+use veinway_model::{
+    AssetKind, DiagnosticKind, Path, SourceId, SqlDialect, Verdict,
+    input::{ChangeImpactInput, ProposedJobInput},
+};
+
+use super::{
+    ChangeFinding, Trial, WHOLE_CHANGE,
+    consumers::{Consumer, Holder, Role},
+    tables::{Author, Effect, Names, Rows, TableKey},
+};
+use crate::{
+    Asset, Error, Result,
+    assets::names,
+    check,
+    lineage::{
+        analyze::{analyze, parse},
+        binding::Vicinity,
+        edges,
+    },
+    sources::dialect_of,
+};
+
+/// How to read a script.
+#[derive(Clone, Default)]
+pub(super) struct Settings {
+    source: Option<SourceId>,
+    dialect: SqlDialect,
+    database: Option<String>,
+}
+
+impl Trial<'_> {
+    async fn settings(
+        &self,
+        source: Option<String>,
+        dialect: Option<SqlDialect>,
+        database: Option<String>,
+        others: Settings,
+    ) -> Result<Settings> {
+        let source = self.scope.source_called(source.as_deref()).await?;
+        Ok(Settings {
+            dialect: dialect.or(source.as_ref().map(dialect_of)).unwrap_or(others.dialect),
+            source: source.map(|source| source.id).or(others.source),
+            database: database.or(others.database),
+        })
+    }
+
+    async fn read(&mut self, sql: &str, settings: &Settings) -> Result<(Arc<Script>, Names)> {
+        let Settings { source, dialect, ref database } = *settings;
+        let script = parse(sql, dialect, database.as_deref()).await?;
+        let near = Vicinity { source, is_confined: false, case: table_case(dialect) };
+        let names = self.tables.bind(&[(script.tables(), near)]).await?.remove(0);
+        Ok((script, names))
+    }
+
+    pub(super) async fn propose_script(&mut self, input: ChangeImpactInput) -> Result<Settings> {
+        let ChangeImpactInput { sql, dialect, source, default_database, .. } = input;
+        let settings =
+            self.settings(source, dialect, default_database, Settings::default()).await?;
+        let (script, names) = self.read(&sql, &settings).await?;
+        let mut schemas = Schemas::default();
+        for (name, key) in &names.keys {
+            schemas.insert(name.clone(), self.tables[*key].now.schema());
+        }
+        let whole = analyze(script.clone(), schemas.clone(), None).await?;
+        self.apply(&whole, &names);
+
+        // A view lasts, so it is judged against the tables as the whole change leaves them. The
+        // other statements run once, on the tables as they then stand.
+        let once = analyze(script.without_views(|_| true).into(), schemas, None).await?;
+        self.run_once(&once, &script, &names);
+        let consumer = Consumer::job(WHOLE_CHANGE, None, script, settings.dialect, names);
+        for view in self.views_of(&Consumer { is_proposed: true, line_in: None, ..consumer }) {
+            if matches!(view.role, Role::View { key, .. } if self.tables[key].proposed.exists()) {
+                self.consumers.add(None, view);
+            }
+        }
+        Ok(settings)
+    }
+
+    fn apply(&mut self, analysis: &Analysis, names: &Names) {
+        let replayed = names.replay(&analysis.ddl, |key| self.tables[key].now.clone());
+        for (step, reason) in replayed.refused {
+            let is_preparation = matches!(step.change, DdlChange::Drop { if_exists: true })
+                && analysis.creates(&step.table);
+            if !is_preparation && !names.ambiguous.contains_key(&step.table) {
+                self.doubt(names.keys[&step.table], reason, Some(step.line));
+            }
+        }
+        for (key, shape) in replayed.shapes {
+            self.tables[key].proposed = shape;
+        }
+        for step in &analysis.ddl {
+            let table = &mut self.tables[names.keys[&step.table]];
+            match &step.change {
+                DdlChange::Rename { to } if !table.is_redefined => {
+                    table.moved_to.get_or_insert(names.keys[to]);
+                }
+                DdlChange::Create(new) if new.if_not_exists && table.now.exists() => {}
+                DdlChange::Create(_) | DdlChange::Drop { .. } => table.is_redefined = true,
+                _ => {}
+            }
+        }
+    }
+
+    /// Notes what can't be told of the statements that run once, and the rows that they change.
+    fn run_once(&mut self, analysis: &Analysis, script: &Script, names: &Names) {
+        for fault in &analysis.diagnostics {
+            let lead = match fault.kind {
+                DiagnosticKind::Syntax | DiagnosticKind::Unsupported => "cannot all be read",
+                DiagnosticKind::Unresolved | DiagnosticKind::Ambiguous => "cannot all be resolved",
+            };
+            let reason = format!("{lead}: {}", fault.message);
+            let finding = ChangeFinding::new(Verdict::Unknown, WHOLE_CHANGE, reason);
+            self.note(ChangeFinding { line: fault.line, ..finding });
+        }
+        let used = analysis.sources.iter().chain(&analysis.targets);
+        let defined = analysis.ddl.iter().map(|step| &step.table);
+        for name in used.clone().chain(defined).unique() {
+            let table = &self.tables[names.keys[name]];
+            let is_missing =
+                !table.now.exists() && !table.proposed.exists() && !analysis.creates(name);
+            let reason = match names.ambiguous.get(name) {
+                Some(message) => format!("is ambiguous: {message}"),
+                None if is_missing && used.clone().contains(name) => {
+                    "is no table that the catalog has".into()
+                }
+                None => continue,
+            };
+            self.doubt(names.keys[name], reason, script.line_of(name));
+        }
+
+        let made = analysis.ddl.iter().filter_map(|Ddl { table, change, .. }| match change {
+            DdlChange::Create(new) if !new.if_not_exists => Some(table),
+            DdlChange::Rename { to } => Some(to),
+            _ => None,
+        });
+        let refilled = analysis.targets.iter().chain(made).map(|name| names.keys[name]);
+        let refilled = refilled.filter(|key| self.tables[*key].now.exists());
+        let effects =
+            refilled.map(|key| (key, Effect { rows: Some(Rows::Differ), ..Effect::default() }));
+        self.tables.affect(Author::Proposal, effects.collect(), &[]);
+    }
+
+    fn doubt(&mut self, table: TableKey, reason: String, line: Option<u32>) {
+        let table = &self.tables[table];
+        let finding = ChangeFinding::new(Verdict::Unknown, &table.name.to_string(), reason);
+        self.note(ChangeFinding { line, ..finding.about(table.id(), &[]) });
+    }
+
+    pub(super) async fn propose_jobs(
+        &mut self,
+        jobs: Vec<ProposedJobInput>,
+        shared: &Settings,
+    ) -> Result<()> {
+        check::list("jobs", &jobs)?;
+        if let Some(twice) = jobs.iter().map(|job| &job.job).duplicates().next() {
+            return Err(Error::bad_input("jobs", format!("`{twice}` is given twice")));
+        }
+        for job in jobs {
+            self.propose_job(job, shared).await?;
+        }
+        Ok(())
+    }
+
+    async fn propose_job(&mut self, job: ProposedJobInput, shared: &Settings) -> Result<()> {
+        let ProposedJobInput { job: name, sql, dialect, source, default_database, may_be_new } =
+            job;
+        let id = self.job_named(&name).await?.map(|asset| asset.id);
+        if id.is_none() && !may_be_new {
+            let reason = "is no job or dashboard that the catalog has".into();
+            self.note(ChangeFinding::new(Verdict::Unknown, &name, reason));
+        }
+        let recorded = self.scope.get_many::<script::Entity>(id).await?.pop();
+        let is_as_recorded = (dialect, &source, &default_database) == (None, &None, &None);
+        if is_as_recorded && recorded.as_ref().is_some_and(|row| row.text.trim() == sql.trim()) {
+            return Ok(());
+        }
+        let others = recorded.map_or(shared.clone(), |row| Settings {
+            source: row.source_id,
+            dialect: row.dialect,
+            database: row.default_database,
+        });
+        let settings = self.settings(source, dialect, default_database, others).await?;
+        let (script, names) = self.read(&sql, &settings).await?;
+
+        let made = edges::derived_by(self.scope, Vec::from_iter(id)).await?;
+        let written = made.iter().filter(|edge| edge.to_kind == AssetKind::Table);
+        let written = written.map(|edge| edge.to_dataset_id).unique().collect_vec();
+        self.tables.open(self.scope.get_many::<asset::Entity>(written.clone()).await?).await?;
+        let abandoned = written.into_iter().filter_map(|table| self.tables.key_of(table));
+        let role = Role::Job {
+            abandoned: abandoned.filter(|key| !names.keys.values().contains(key)).collect(),
+        };
+        let job = Consumer::job(&name, id, script, settings.dialect, names);
+        self.add_job(id.map(Holder::Script), Consumer { role, is_proposed: true, ..job });
+        Ok(())
+    }
+
+    async fn job_named(&self, name: &str) -> Result<Option<Asset>> {
+        check::name("jobs.job", name)?;
+        let name = Path::new([name]);
+        let matches = names::exactly(self.scope, [&name]).await?;
+        let holders = [AssetKind::Job, AssetKind::Dashboard]
+            .map(|kind| names::holder(&matches, kind, None, &name));
+        Ok(holders.into_iter().flatten().find(|asset| asset.is_live()).cloned())
+    }
+}

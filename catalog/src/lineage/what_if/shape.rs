@@ -1,0 +1,199 @@
+//! A table's columns as a plain value, and what DDL does to them.
+
+use itertools::Itertools;
+use veinway_lineage::{ColumnPosition, DdlChange};
+use veinway_model::{CasePolicy, ObservedColumn, Path};
+
+use crate::Asset;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Shape {
+    pub presence: Presence,
+    /// A table that has gone keeps them, so that its readers fail for that one reason.
+    pub columns: Vec<Column>,
+    /// Whether `columns` are all, and not just those that some SQL mentions.
+    pub is_complete: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) enum Presence {
+    #[default]
+    Absent,
+    Present,
+    Dropped,
+    Renamed(Path),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Column {
+    pub name: String,
+    /// Its name before the change; none if it is added.
+    pub was: Option<String>,
+    pub data_type: Option<String>,
+    /// It is added as NOT NULL, with no default.
+    pub is_required: bool,
+    is_partition_key: bool,
+}
+
+impl Column {
+    pub fn named(name: &str) -> Self {
+        Self::defined(&ObservedColumn { name: name.into(), ..Default::default() })
+    }
+
+    /// The column of `earlier` that this one is, whatever it is called now.
+    pub fn predecessor<'a>(&self, earlier: &'a Shape) -> Option<&'a Self> {
+        earlier.column(self.was.as_ref()?)
+    }
+
+    pub fn new_type(&self, earlier: &Self) -> Option<&str> {
+        let is_new = |new: &&str| {
+            earlier.data_type.as_ref().is_none_or(|old| !old.eq_ignore_ascii_case(new))
+        };
+        self.data_type.as_deref().filter(is_new)
+    }
+
+    fn defined(column: &ObservedColumn) -> Self {
+        Self {
+            name: column.name.clone(),
+            was: Some(column.name.clone()),
+            data_type: column.data_type.clone(),
+            is_required: false,
+            is_partition_key: column.is_partition_key,
+        }
+    }
+}
+
+/// How one column would differ.
+pub(super) enum Difference<'a> {
+    Dropped(&'a str),
+    Added(&'a str),
+    Renamed(&'a str, &'a str),
+    Retyped(&'a str, &'a str),
+}
+
+impl std::fmt::Display for Difference<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Dropped(name) => write!(f, "lose `{name}`"),
+            Self::Added(name) => write!(f, "gain `{name}`"),
+            Self::Renamed(from, to) => write!(f, "have `{from}` as `{to}`"),
+            Self::Retyped(name, to) => write!(f, "have `{name}` of the type `{to}`"),
+        }
+    }
+}
+
+impl Shape {
+    pub fn of(dataset: &Asset, columns: &[Asset]) -> Self {
+        let column = |column: &Asset| Column {
+            data_type: column.data_type.clone(),
+            is_partition_key: column.is_partition_key,
+            ..Column::named(&column.name)
+        };
+        Self {
+            presence: if dataset.is_live() { Presence::Present } else { Presence::Absent },
+            columns: columns.iter().map(column).collect(),
+            is_complete: dataset.has_schema && dataset.is_live(),
+        }
+    }
+
+    pub fn exists(&self) -> bool {
+        self.presence == Presence::Present
+    }
+
+    /// What the analyser is told, which is nothing unless it is all.
+    pub fn schema(&self) -> Vec<String> {
+        self.columns.iter().filter(|_| self.is_complete).map(|column| column.name.clone()).collect()
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        let find =
+            |case: CasePolicy| self.columns.iter().position(|own| case.same(&own.name, name));
+        find(CasePolicy::Sensitive).or_else(|| find(CasePolicy::Insensitive))
+    }
+
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.position(name).map(|index| &self.columns[index])
+    }
+
+    /// What has become of the columns of `earlier`.
+    pub fn differences<'a>(&'a self, earlier: &'a Self) -> Vec<Difference<'a>> {
+        if self.columns == earlier.columns {
+            return Vec::new();
+        }
+        let mut differences = Vec::new();
+        let mut unmatched = earlier.columns.iter().collect_vec();
+        for column in &self.columns {
+            let Some(old) = column.predecessor(earlier) else {
+                differences.push(Difference::Added(&column.name));
+                continue;
+            };
+            unmatched.retain(|other| other.name != old.name);
+            if !CasePolicy::Insensitive.same(&old.name, &column.name) {
+                differences.push(Difference::Renamed(&old.name, &column.name));
+            }
+            differences
+                .extend(column.new_type(old).map(|new| Difference::Retyped(&column.name, new)));
+        }
+        unmatched.iter().map(|old| Difference::Dropped(&old.name)).chain(differences).collect()
+    }
+
+    /// Applies any change but a table's rename, or says why that can't be done with certainty.
+    pub fn apply(&mut self, change: &DdlChange) -> Result<(), String> {
+        match change {
+            DdlChange::Create(table) if table.if_not_exists && self.exists() => {}
+            DdlChange::Create(table) => {
+                let columns = table.columns.iter().flatten().map(Column::defined).collect();
+                let is_complete = table.columns.is_some();
+                *self = Self { presence: Presence::Present, columns, is_complete };
+            }
+            DdlChange::Drop { .. } if self.exists() => self.presence = Presence::Dropped,
+            // A name that the script has freed is no misspelling, but IF EXISTS may hide one.
+            DdlChange::Drop { if_exists: true } if self.presence != Presence::Absent => {}
+            _ if !self.exists() => return Err("is no table that the catalog has".into()),
+            DdlChange::AddColumn { column, position } => self.add(column, position)?,
+            DdlChange::DropColumn { name, .. } => _ = self.columns.remove(self.require(name)?),
+            DdlChange::RenameColumn { from, to } => {
+                let index = self.require(from)?;
+                if self.columns.iter().any(|other| other.name == *to && to != from) {
+                    return Err(format!("has a column `{to}` already"));
+                }
+                self.columns[index].name = to.clone();
+            }
+            DdlChange::RetypeColumn { name, data_type } => {
+                let index = self.require(name)?;
+                self.columns[index].data_type = Some(data_type.clone());
+            }
+            DdlChange::ReplaceColumns(columns) => {
+                self.columns.retain(|column| column.is_partition_key);
+                self.columns.splice(..0, columns.iter().map(Column::defined));
+            }
+            DdlChange::Drop { .. } | DdlChange::Rename { .. } => {}
+        }
+        Ok(())
+    }
+
+    fn require(&self, name: &str) -> Result<usize, String> {
+        self.position(name).ok_or_else(|| match self.is_complete {
+            true => format!("has no column `{name}`"),
+            false => format!("is not known to have a column `{name}`; crawl or declare the table"),
+        })
+    }
+
+    fn add(&mut self, column: &ObservedColumn, position: &ColumnPosition) -> Result<(), String> {
+        if self.columns.iter().any(|other| other.name == column.name) {
+            return Err(format!("has a column `{}` already", column.name));
+        }
+        let index = match position {
+            ColumnPosition::First => 0,
+            ColumnPosition::After(name) => self.require(name)? + 1,
+            ColumnPosition::Last => self
+                .columns
+                .iter()
+                .rposition(|own| !own.is_partition_key)
+                .map_or(0, |last| last + 1),
+        };
+        let is_required = column.is_nullable == Some(false) && column.default_value.is_none();
+        self.columns.insert(index, Column { was: None, is_required, ..Column::defined(column) });
+        Ok(())
+    }
+}
