@@ -1,6 +1,6 @@
 //! A running server, as the subcommands reach it.
 
-use std::{fmt, sync::LazyLock, time::Duration};
+use std::{fmt, process::ExitCode, sync::LazyLock, time::Duration};
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -8,6 +8,8 @@ use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use veinway_model::TaskState;
+
+use super::output::{Output, plain};
 
 #[derive(Args)]
 pub struct Server {
@@ -59,6 +61,17 @@ pub struct Task {
     total: Option<u64>,
 }
 
+impl Task {
+    /// Prints how it ended, and gives the exit code for that.
+    pub fn report(&self, output: &Output) -> Result<ExitCode> {
+        output.print(self, || match &self.message {
+            Some(message) => format!("{}: {}", self.state, plain(message)),
+            None => self.state.to_string(),
+        })?;
+        Ok(if self.state == TaskState::Succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
 impl Server {
     /// The value of the operation's field `answer`.
     pub async fn ask<T: DeserializeOwned>(&self, query: &str, variables: Value) -> Result<T> {
@@ -83,6 +96,12 @@ impl Server {
             return Err(Refusal::deserialize(error).with_context(strange)?.into());
         }
         Ok(T::deserialize(reply.pointer("/data/answer").with_context(strange)?)?)
+    }
+
+    /// Runs a mutation whose `answer` is a task with its `id`, and waits for that.
+    pub async fn run_task(&self, mutation: &str, variables: Value) -> Result<Task> {
+        let started: Value = self.ask(mutation, variables).await?;
+        self.wait_for(started["id"].as_str().unwrap_or_default()).await
     }
 
     /// Shows a task's progress until it ends.

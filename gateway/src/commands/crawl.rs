@@ -2,8 +2,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use serde_json::{Value, json};
-use veinway_model::TaskState;
+use serde_json::json;
 
 use super::{client::Server, output::Output};
 
@@ -23,14 +22,7 @@ pub struct Crawl {
 impl Crawl {
     pub async fn run(self) -> Result<ExitCode> {
         let start = "mutation($name: String!, $all: Boolean!) { answer: crawlSource(name: $name, allowMassDelete: $all) { id } }";
-        let started: Value = self
-            .server
-            .ask(start, json!({ "name": self.source, "all": self.allow_mass_delete }))
-            .await?;
-        let task = self.server.wait_for(started["id"].as_str().unwrap_or_default()).await?;
-        self.output.print(&task, || {
-            format!("{}: {}", task.state, task.message.as_deref().unwrap_or_default())
-        })?;
-        Ok(if task.state == TaskState::Succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        let variables = json!({ "name": self.source, "all": self.allow_mass_delete });
+        self.server.run_task(start, variables).await?.report(&self.output)
     }
 }

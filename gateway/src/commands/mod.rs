@@ -2,23 +2,57 @@
 
 mod client;
 mod crawl;
+mod files;
+mod impact;
+mod lineage;
 mod output;
+mod record;
+mod sync;
 
-use std::process::ExitCode;
+use std::{process::ExitCode, str::FromStr};
 
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{
+    Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use strum::{ParseError, VariantArray};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Crawl a source now
     Crawl(crawl::Crawl),
+    /// Print the lineage of SQL files, with no server
+    Lineage(lineage::Lineage),
+    /// Record SQL files, a job each
+    Record(Box<record::Record>),
+    /// Tell what proposed DDL and changed jobs would break
+    Impact(Box<impact::Impact>),
+    /// Bring the search index or the lineage graph up to date, or print how they stand
+    #[command(subcommand)]
+    Sync(Box<sync::Sync>),
+    /// Compare the search index and the lineage graph with the record
+    Verify(sync::Verify),
 }
 
 impl Command {
     pub async fn run(self) -> Result<ExitCode> {
         match self {
             Self::Crawl(crawl) => crawl.run().await,
+            Self::Lineage(lineage) => lineage.run(),
+            Self::Record(record) => record.run().await,
+            Self::Impact(impact) => impact.run().await,
+            Self::Sync(sync) => sync.run().await,
+            Self::Verify(verify) => verify.run().await,
         }
     }
+}
+
+/// Takes the values of one of the API's enums, and lists them in the help.
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantArray + ToString + FromStr<Err = ParseError> + Clone + Send + Sync,
+{
+    let names = T::VARIANTS.iter().map(|value| value.to_string().to_lowercase());
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }

@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use comfy_table::{Table, presets::NOTHING};
 use serde::Serialize;
 
 #[derive(Args)]
@@ -41,4 +42,24 @@ pub fn print(text: impl Display) -> Result<()> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+/// Columns without borders, whose cells are made [`plain`].
+pub fn table<Row: IntoIterator<Item: AsRef<str>>>(
+    header: &[&str],
+    rows: impl IntoIterator<Item = Row>,
+) -> String {
+    let mut table = Table::new();
+    table.load_style(NOTHING).set_header(header);
+    for row in rows {
+        table.add_row(row.into_iter().map(|cell| plain(cell.as_ref())).collect::<Vec<_>>());
+    }
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    table.trim_fmt()
+}
+
+/// `text` on one line, with nothing that a terminal would obey.
+pub fn plain(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }

@@ -1,0 +1,139 @@
+//! The lineage of SQL files, with no server.
+
+mod diagram;
+mod json;
+mod tree;
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use itertools::Itertools;
+use veinway_lineage::{Analysis, Dataset, Schemas, Script, Sink};
+use veinway_model::{Diagnostic, DiagnosticKind, Path as TableName, quote_part};
+
+use super::{
+    files::{self, SqlOptions},
+    output::{plain, print},
+};
+
+/// Files that make each other's tables might never settle.
+const MAX_PASSES: usize = 50;
+
+#[derive(Args)]
+pub struct Lineage {
+    /// Files, or folders of them
+    #[arg(required = true, value_name = "FILE")]
+    paths: Vec<PathBuf>,
+    /// A file or folder of DDL that gives the tables' columns
+    #[arg(long, value_name = "FILE")]
+    schema: Vec<PathBuf>,
+    #[command(flatten)]
+    sql: SqlOptions,
+    /// How to print the lineage
+    #[arg(long, value_enum, default_value_t = Format::Tree)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Tree,
+    Json,
+    Dot,
+    Mermaid,
+}
+
+/// A file and its lineage.
+struct Traced {
+    file: PathBuf,
+    analysis: Analysis,
+}
+
+impl Lineage {
+    pub fn run(self) -> Result<ExitCode> {
+        let mut schemas = Schemas::default();
+        let mut is_whole = true;
+        for (file, script) in self.parse(&self.schema)? {
+            let analysis = script.analyze(&schemas, None);
+            is_whole &= warn_of_all(&file, &analysis);
+            analysis.schemas.into_iter().for_each(|(name, columns)| schemas.insert(name, columns));
+        }
+        let traced = trace(&self.parse(&self.paths)?, schemas);
+        for Traced { file, analysis } in &traced {
+            is_whole &= warn_of_all(file, analysis);
+        }
+        print(match self.format {
+            Format::Tree => traced.iter().map(tree::draw).join("\n\n"),
+            Format::Json => {
+                serde_json::to_string_pretty(&Vec::from_iter(traced.iter().map(json::of)))?
+            }
+            Format::Dot => diagram::dot(&traced),
+            Format::Mermaid => diagram::mermaid(&traced),
+        })?;
+        Ok(if is_whole { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+
+    fn parse(&self, paths: &[PathBuf]) -> Result<Vec<(PathBuf, Script)>> {
+        let database = self.sql.default_database.as_deref().map(str::parse::<TableName>);
+        let database = database.transpose().context("--default-database")?;
+        let dialect = self.sql.dialect.unwrap_or_default();
+        let parse = |file: PathBuf| {
+            let script = Script::parse(&files::read(&file)?, dialect, database.as_ref());
+            Ok((file.clone(), script.with_context(|| file.display().to_string())?))
+        };
+        files::all_sql_files(paths)?.into_iter().map(parse).collect()
+    }
+}
+
+/// Each file sees the tables that the others make, whatever their order.
+fn trace(scripts: &[(PathBuf, Script)], given: Schemas) -> Vec<Traced> {
+    let (mut traced, mut made) = (Vec::new(), BTreeMap::new());
+    for _ in 0..MAX_PASSES {
+        let mut schemas = given.clone();
+        made.clone().into_iter().for_each(|(name, columns)| schemas.insert(name, columns));
+        let analyze = |(file, script): &(PathBuf, Script)| Traced {
+            file: file.clone(),
+            analysis: script.analyze(&schemas, Some(&Sink::default())),
+        };
+        traced = scripts.iter().map(analyze).collect();
+        let now = traced.iter().flat_map(|Traced { analysis, .. }| {
+            analysis.schemas.iter().filter(|(name, _)| analysis.creates(name)).cloned()
+        });
+        let now: BTreeMap<_, _> = now.collect();
+        if now == made {
+            break;
+        }
+        made = now;
+    }
+    traced
+}
+
+/// Returns whether every statement parsed.
+fn warn_of_all(file: &Path, analysis: &Analysis) -> bool {
+    analysis.diagnostics.iter().for_each(|diagnostic| warn(file, diagnostic));
+    analysis.diagnostics.iter().all(|diagnostic| diagnostic.kind != DiagnosticKind::Syntax)
+}
+
+/// Prints a diagnostic as compilers do, so that an editor can jump to it.
+pub fn warn(file: &Path, Diagnostic { kind, message, line, column }: &Diagnostic) {
+    let place: String = [line, column].into_iter().flatten().map(|n| format!(":{n}")).collect();
+    eprintln!("{}", plain(&format!("{}{place}: {kind}: {message}", file.display())));
+}
+
+impl Traced {
+    /// A report is named after its file.
+    fn name(&self, dataset: &Dataset) -> String {
+        match dataset {
+            Dataset::Table(table) => table.to_string(),
+            Dataset::Sink => self.file.display().to_string(),
+        }
+    }
+}
+
+fn column_name(dataset: &impl std::fmt::Display, column: &str) -> String {
+    format!("{dataset}.{}", quote_part(column))
+}
