@@ -72,15 +72,15 @@ impl From<AssetKind> for SearchKind {
     }
 }
 
-/// Narrows a search. Every field given must hold, and an empty list is the same as none. Names are
-/// spelled as in the facets.
+/// Narrows a search. Every field given must hold, and an empty list is the same as none. Names may be
+/// in any letter case.
 #[derive(Clone, Debug, Default, PartialEq, Eq, InputObject)]
 pub struct SearchFilter {
     /// Is of any of these kinds.
     pub kinds: Option<Vec<SearchKind>>,
     /// Lies in the source with this name.
     pub source: Option<String>,
-    /// Lies in a database with this name.
+    /// Lies in this database or schema: `pagila`, `public` or `pagila.public`.
     pub database: Option<String>,
     /// Has all the tags with these names.
     pub tags: Option<Vec<String>>,

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use rustc_hash::FxHashSet;
 use veinway_model::{Revision, TenantId, search::SearchBackend};
 
-use crate::{Document, Error, Page, Query, Result};
+use crate::{Document, Page, Query, Result};
 
 /// Rises whenever the same document would be indexed differently. An index that was built under
 /// another version must be built again.
@@ -25,21 +25,13 @@ pub struct Scope {
 }
 
 /// A store of indexes. Only `create` makes one: on an index that isn't there, writing and reading
-/// fail with [`Error::Missing`].
+/// fail with [`Missing`](crate::Error::Missing).
 #[async_trait]
 pub trait Index: Send + Sync {
     fn backend(&self) -> SearchBackend;
 
     /// Makes an empty index, unless it exists.
     async fn create(&self, scope: Scope) -> Result<()>;
-
-    /// Whether the index is there. A damaged one gives [`Error::Corrupt`].
-    async fn exists(&self, scope: Scope) -> Result<bool> {
-        match self.checkpoint(scope).await {
-            Err(Error::Missing) => Ok(false),
-            other => other.map(|_| true),
-        }
-    }
 
     /// The tenant's generations in ascending order, damaged ones included.
     async fn generations(&self, tenant: TenantId) -> Result<Vec<Generation>>;
@@ -58,18 +50,14 @@ pub trait Index: Send + Sync {
         deletes: Vec<i64>,
     ) -> Result<()>;
 
-    /// Makes everything written so far durable and visible, and keeps `checkpoint` with it.
-    async fn publish(&self, scope: Scope, checkpoint: &str) -> Result<()>;
+    /// Makes everything written so far durable and visible, and keeps `checkpoint` with it. A
+    /// backend that processes share keeps the checkpoint of the latest `revision`.
+    async fn publish(&self, scope: Scope, revision: Revision, checkpoint: &str) -> Result<()>;
 
     /// The checkpoint last published.
     async fn checkpoint(&self, scope: Scope) -> Result<Option<String>>;
 
     async fn search(&self, scope: Scope, query: &Query) -> Result<Page>;
-
-    /// Completes a name as it is typed: see [`Query::for_names`].
-    async fn suggest(&self, scope: Scope, query: &Query) -> Result<Page> {
-        self.search(scope, &query.for_names()).await
-    }
 
     /// The id and [`Document::digest`] of the next [`SCAN_PAGE`] published documents, by id.
     async fn scan(&self, scope: Scope, after: Option<i64>) -> Result<Vec<(i64, u64)>>;

@@ -16,6 +16,8 @@ pub struct Query {
     text: String,
     words: Vec<String>,
     filter: SearchFilter,
+    /// A hit lies in one of these, if there are any.
+    databases: Vec<String>,
     hidden: Vec<SearchKind>,
     first: usize,
     after: Option<Cursor>,
@@ -48,9 +50,15 @@ impl Query {
         }
         let (mut words, mut count) = (Vec::new(), 0);
         for (script, run) in text::runs(text) {
-            for word in text::humps(text, run).map(|word| &text[word]) {
-                count += if script == Script::Unspaced { word.chars().count() } else { 1 };
-                words.push(word.to_lowercase());
+            for word in text::humps(text, run) {
+                let is_unspaced = script == Script::Unspaced;
+                count += if is_unspaced { text[word.clone()].chars().count() } else { 1 };
+                let pairs = text::pairs(text, word.clone()).filter(|_| is_unspaced).collect_vec();
+                let parts = match &pairs[..] {
+                    [first, .., last] => vec![first.clone(), last.clone()],
+                    _ => vec![word],
+                };
+                words.extend(parts.into_iter().map(|part| text[part].to_lowercase()));
             }
         }
         if count > Self::MAX_WORDS {
@@ -59,6 +67,7 @@ impl Query {
         let query = Self {
             text: text.to_owned(),
             words,
+            databases: Vec::from_iter(filter.database.clone()),
             filter,
             hidden: Vec::new(),
             first,
@@ -80,6 +89,11 @@ impl Query {
         self
     }
 
+    /// Puts every database that the filter's name stands for in its place.
+    pub fn in_databases(self, databases: Vec<String>) -> Self {
+        if databases.is_empty() { self } else { Self { databases, ..self } }
+    }
+
     /// The same search in names and synonyms alone, to suggest as one types. Words before the last
     /// may also name what holds the hit, as in `dwd.us`.
     pub fn for_names(&self) -> Self {
@@ -92,7 +106,8 @@ impl Query {
         &self.text
     }
 
-    /// The words in lower case: letters or digits only, with Chinese in unbroken stretches.
+    /// What a hit must contain, typos aside: each word in lower case, and of a stretch of Chinese
+    /// its first and last two characters.
     pub fn words(&self) -> &[String] {
         &self.words
     }
@@ -101,8 +116,10 @@ impl Query {
         &self.filter
     }
 
-    pub fn hidden_kinds(&self) -> &[SearchKind] {
-        &self.hidden
+    /// Whether a hit may be of this kind.
+    pub fn wants(&self, kind: SearchKind) -> bool {
+        let kinds = self.filter.kinds.as_deref().unwrap_or_default();
+        (kinds.is_empty() || kinds.contains(&kind)) && !self.hidden.contains(&kind)
     }
 
     pub fn first(&self) -> usize {
@@ -130,14 +147,15 @@ impl Query {
 
     /// The filter: a hit has one of the values of each entry.
     pub(crate) fn required(&self) -> Vec<(Field, Vec<&str>)> {
-        let SearchFilter { kinds, source, database, tags, terms, owners, statuses } = &self.filter;
+        let SearchFilter { kinds, source, database: _, tags, terms, owners, statuses } =
+            &self.filter;
         let each = chain!(
             source.iter().map(|name| (Field::Source, name)),
-            database.iter().map(|name| (Field::Database, name)),
             tags.iter().flatten().map(|name| (Field::Tag, name)),
             terms.iter().flatten().map(|name| (Field::Term, name)),
         );
         let any = [
+            (Field::Database, self.databases.iter().map(|name| text::cut(name)).collect()),
             (Field::Owner, owners.iter().flatten().map(|name| text::cut(name)).collect_vec()),
             (Field::Kind, kinds.iter().flatten().map_into().collect()),
             (Field::Status, statuses.iter().flatten().map_into().collect()),

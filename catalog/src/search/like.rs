@@ -2,82 +2,88 @@
 
 use itertools::Itertools;
 use sea_orm::{
-    ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
+    ColumnTrait, Condition, EntityTrait, Iterable, PrimaryKeyToColumn, QueryFilter, QueryOrder,
+    QuerySelect, QueryTrait, Select,
     sea_query::{Expr, ExprTrait, Func, LikeExpr},
 };
 use strum::VariantArray;
 use veinway_entities::{
     Tenanted, alert, asset, asset_detail, asset_term, audit_entry, owner, tag, term,
 };
-use veinway_model::{AssetKind, input::AssetFilter, search::SearchKind};
+use veinway_model::{AssetKind, search::SearchKind};
 use veinway_search::{Document, Page, Query};
 
 use super::{Found, documents};
-use crate::{Result, assets::is_live, store::Scope};
+use crate::{Asset, Label, Owner, Result, Source, Tag, Term, assets::is_live, store::Scope};
 
-/// The most assets, tags, terms, owners or alerts that are ranked.
-const MAX_CANDIDATES: u64 = 2_000;
+/// The most assets, and the most of each other kind, that are ranked.
+const MAX_CANDIDATES: usize = 2_000;
 
-/// The page, and whether there were more candidates than were ranked.
-pub(super) async fn search(record: Scope<'_>, query: &Query) -> Result<(Page, bool)> {
-    let whole = [query.text().to_lowercase()];
-    let words = if query.words().is_empty() { &whole[..] } else { query.words() };
-    let every_word = |found_by: &(dyn Fn(&str) -> Condition + Sync)| {
-        words
-            .iter()
-            .filter(|word| !word.is_empty())
-            .map(|word| found_by(word))
-            .fold(Condition::all(), Condition::add)
-    };
-    let filter = query.filter().clone();
-    let wanted = filter
-        .kinds
-        .filter(|kinds| !kinds.is_empty())
-        .unwrap_or_else(|| SearchKind::VARIANTS.into());
-    let kinds = AssetKind::VARIANTS.iter().copied().filter(|kind| wanted.contains(&(*kind).into()));
-    let statuses = filter.statuses.filter(|statuses| !statuses.is_empty());
-    let narrowed = AssetFilter {
-        source: filter.source,
-        tags: filter.tags,
-        terms: filter.terms,
-        statuses,
-        ..Default::default()
-    };
-
-    let assets = record
-        .own(asset::Entity::find())
-        .filter(asset::Column::Kind.is_in(kinds))
-        .filter(is_live())
-        .filter(every_word(&|word| asset_with(record, word)))
-        .order_by_asc(asset::Column::SortKey.is_null())
-        .order_by_asc(Expr::from(Func::char_length(Expr::col(asset::Column::Name))));
-    let tags = record
-        .find()
-        .filter(every_word(&|word| any_has(&[tag::Column::Name, tag::Column::Description], word)));
-    let term_texts = [term::Column::Name, term::Column::Definition, term::Column::Synonyms];
-    let terms = record.find().filter(every_word(&|word| any_has(&term_texts, word)));
-    let owner_texts = [owner::Column::Name, owner::Column::DisplayName, owner::Column::Email];
-    let owners = record.find().filter(every_word(&|word| any_has(&owner_texts, word)));
-    let alerts = record
-        .find()
-        .filter(every_word(&|word| any_has(&[alert::Column::Title, alert::Column::Message], word)));
-    let audit_texts =
-        [audit_entry::Column::Action, audit_entry::Column::Actor, audit_entry::Column::Subjects];
-    let audit = record.find().filter(every_word(&|word| any_has(&audit_texts, word)));
-    let audit = audit.filter(Expr::val(query.hidden_kinds().is_empty()));
-
-    let groups = [
-        candidates(record, assets.filter(record.matching(&narrowed).await?), Found::Asset).await?,
-        candidates::<tag::Entity>(record, tags, Found::Tag).await?,
-        candidates::<term::Entity>(record, terms, Found::Term).await?,
-        candidates::<owner::Entity>(record, owners, Found::Owner).await?,
-        candidates::<alert::Entity>(record, alerts, Found::Alert).await?,
-        candidates::<audit_entry::Entity>(record, audit, Found::Audit).await?,
-    ];
-    let truncated = groups.iter().any(|group| group.len() as u64 == MAX_CANDIDATES);
-    let described = documents::describe(record, &groups.concat()).await?;
+/// The page, and whether there were more candidates than were ranked. `databases` are those that
+/// the filter names.
+pub(super) async fn search(
+    record: Scope<'_>,
+    query: &Query,
+    databases: &[Asset],
+) -> Result<(Page, bool)> {
+    let mut groups = Vec::new();
+    for kind in SearchKind::VARIANTS.iter().filter(|kind| query.wants(**kind)) {
+        groups.push(match kind {
+            SearchKind::Tag => {
+                use tag::Column::*;
+                having::<tag::Entity>(record, query, &[Name, Description], Found::Tag).await?
+            }
+            SearchKind::Term => {
+                use term::Column::*;
+                having::<term::Entity>(record, query, &[Name, Definition, Synonyms], Found::Term)
+                    .await?
+            }
+            SearchKind::Owner => {
+                use owner::Column::*;
+                having::<owner::Entity>(record, query, &[Name, DisplayName, Email], Found::Owner)
+                    .await?
+            }
+            SearchKind::Alert => {
+                use alert::Column::*;
+                having::<alert::Entity>(record, query, &[Title, Message], Found::Alert).await?
+            }
+            SearchKind::Audit => {
+                use audit_entry::Column::*;
+                having::<audit_entry::Entity>(
+                    record,
+                    query,
+                    &[Action, Actor, Subjects],
+                    Found::Audit,
+                )
+                .await?
+            }
+            _ => continue,
+        });
+    }
+    groups.push(candidates(record, assets(record, query, databases).await?, Found::Asset).await?);
+    let truncated = groups.iter().any(|group| group.len() > MAX_CANDIDATES);
+    let kept = groups.into_iter().flat_map(|group| group.into_iter().take(MAX_CANDIDATES));
+    let described = documents::describe(record, &Vec::from_iter(kept)).await?;
     let query = query.clone();
     Ok((tokio::task::spawn_blocking(move || rank(&query, &described)).await?, truncated))
+}
+
+fn every_word(query: &Query, has: impl Fn(&str) -> Condition) -> Condition {
+    // Postgres refuses NUL, which no name holds.
+    let whole = [query.text().to_lowercase().replace('\0', " ")];
+    let words = if query.words().is_empty() { &whole[..] } else { query.words() };
+    let words = words.iter().filter(|word| !word.is_empty());
+    words.map(|word| has(word)).fold(Condition::all(), Condition::add)
+}
+
+async fn having<E: Tenanted>(
+    record: Scope<'_>,
+    query: &Query,
+    texts: &[E::Column],
+    found: fn(E::Model) -> Found,
+) -> Result<Vec<Found>> {
+    let rows = record.find::<E>().filter(every_word(query, |word| any_has(texts, word)));
+    candidates(record, rows, found).await
 }
 
 async fn candidates<E: Tenanted>(
@@ -85,7 +91,67 @@ async fn candidates<E: Tenanted>(
     select: Select<E>,
     found: fn(E::Model) -> Found,
 ) -> Result<Vec<Found>> {
-    Ok(record.all(select.limit(MAX_CANDIDATES)).await?.into_iter().map(found).collect())
+    // A fixed order makes every page of a search rank the same candidates.
+    let ids = E::PrimaryKey::iter().map(PrimaryKeyToColumn::into_column);
+    let select = ids.fold(select, Select::order_by_desc).limit(MAX_CANDIDATES as u64 + 1);
+    Ok(record.all(select).await?.into_iter().map(found).collect())
+}
+
+/// The assets that may match, the likeliest first.
+async fn assets(
+    record: Scope<'_>,
+    query: &Query,
+    databases: &[Asset],
+) -> Result<Select<asset::Entity>> {
+    use asset::Column::{Id, Kind, Name, ParentId, SortKey, SourceId, Status};
+    let filter = query.filter();
+    let kinds = AssetKind::VARIANTS.iter().copied().filter(|kind| query.wants((*kind).into()));
+    let statuses = filter.statuses.clone().filter(|statuses| !statuses.is_empty());
+    let mut narrowed = Condition::all()
+        .add(Kind.is_in(kinds))
+        .add(is_live())
+        .add_option(statuses.map(|statuses| Status.is_in(statuses)))
+        .add_option(carrying_any::<Tag>(record, &filter.tags).await?)
+        .add_option(carrying_any::<Term>(record, &filter.terms).await?)
+        .add_option(carrying_any::<Owner>(record, &filter.owners).await?);
+    if let Some(source) = &filter.source {
+        let source = record.named::<Source>(source).await?;
+        narrowed = narrowed.add(SourceId.is_in(source.map(|source| source.id)));
+    }
+    if filter.database.is_some() {
+        let ids = || databases.iter().map(|database| database.id);
+        let tables = asset::Entity::find().select_only().column(Id).filter(ParentId.is_in(ids()));
+        let within =
+            [Id.is_in(ids()), ParentId.is_in(ids()), ParentId.in_subquery(tables.into_query())];
+        narrowed = narrowed.add(within.into_iter().fold(Condition::any(), Condition::add));
+    }
+
+    let mut found = Condition::any().add(every_word(query, |word| asset_with(record, word)));
+    if let [word] = query.words() {
+        let joined = Func::cust("REPLACE").args([lower(Name), "_".into(), "".into()]);
+        found = found.add(joined.like(format!("{word}%")));
+    }
+    let last_word = query.words().last().map(|word| any_has(&[Name], word));
+    Ok((record.own(asset::Entity::find()).filter(narrowed).filter(found))
+        .apply_if(last_word, |assets, is_in_name| assets.order_by_desc(Expr::from(is_in_name)))
+        .order_by_asc(SortKey.is_null())
+        .order_by_asc(Expr::from(Func::char_length(Expr::col(Name)))))
+}
+
+/// Ranking applies the filter exactly, so this need only leave out what can't pass it.
+async fn carrying_any<L: Label>(
+    record: Scope<'_>,
+    names: &Option<Vec<String>>,
+) -> Result<Option<Expr>> {
+    let Some(names) = names.as_ref().filter(|names| !names.is_empty()) else { return Ok(None) };
+    let labels = record.all_named::<L>(names.iter().map(String::as_str).collect_vec()).await?;
+    let links = L::Links::find().select_only().column(L::ASSET);
+    let links = links.filter(L::LABEL.is_in(labels.values().map(L::id)));
+    Ok(Some(asset::Column::Id.in_subquery(links.into_query())))
+}
+
+fn lower(column: impl ColumnTrait) -> Expr {
+    Func::lower(Expr::col(column.as_column_ref())).into()
 }
 
 /// The word is in the asset's own text, in a column's, in a linked term's, or in its path or code.
@@ -124,9 +190,9 @@ fn any_has(columns: &[impl ColumnTrait], word: &str) -> Condition {
         [0, 1, usize::MAX].map(|count| capitals(count).collect::<String>()).into_iter().unique();
     let patterns = spellings
         .map(|word| format!("%{}%", word.replace('!', "!!").replace('%', "!%").replace('_', "!_")));
-    let tests = patterns.cartesian_product(columns).map(|(pattern, column)| {
-        Func::lower(Expr::col(column.as_column_ref())).like(LikeExpr::new(pattern).escape('!'))
-    });
+    let tests = patterns
+        .cartesian_product(columns)
+        .map(|(pattern, column)| lower(*column).like(LikeExpr::new(pattern).escape('!')));
     tests.fold(Condition::any(), Condition::add)
 }
 

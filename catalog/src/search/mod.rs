@@ -1,6 +1,8 @@
 //! Search. The index gives ids and the record supplies the rest, so what is deleted never shows.
 
-pub(crate) mod documents;
+mod assets;
+pub(crate) mod batches;
+mod documents;
 mod like;
 
 use itertools::Itertools;
@@ -11,8 +13,9 @@ use veinway_model::{
 use veinway_search::{BadQuery, Query};
 
 use crate::{
-    Alert, Asset, AuditEntry, Caller, Catalog, Cursor, Error, Owner, Page, Paging, Result, Tag,
-    Term, store::keyed,
+    Alert, Asset, AuditEntry, Caller, Catalog, Cursor, Error, Named, Owner, Page, Paging, Result,
+    Source, Tag, Term, check,
+    store::{Scope, keyed},
 };
 
 pub struct SearchRequest {
@@ -97,6 +100,17 @@ impl From<BadQuery> for Error {
     }
 }
 
+/// Spells names as the record does, and so as the index does, whatever their letter case.
+async fn respell<N: Named>(record: Scope<'_>, names: &mut [String]) -> Result<()> {
+    let rows = record.all_named::<N>(names.iter().map(String::as_str).collect_vec()).await?;
+    for name in names {
+        if let Some(row) = rows.get(&check::key(name)) {
+            *name = row.name().into();
+        }
+    }
+    Ok(())
+}
+
 impl Catalog {
     pub async fn search(
         &self,
@@ -104,17 +118,15 @@ impl Catalog {
         mut request: SearchRequest,
     ) -> Result<SearchResults> {
         let record = self.store.read(caller.tenant);
-        if let Some(name) = &mut request.filter.database
-            && let Ok(only) = record
-                .databases_called(name)
-                .await?
-                .into_iter()
-                .map(|d| d.qualified_name)
-                .unique()
-                .exactly_one()
-        {
-            *name = only;
-        }
+        let filter = &mut request.filter;
+        respell::<Source>(record, filter.source.as_mut_slice()).await?;
+        respell::<Tag>(record, filter.tags.as_deref_mut().unwrap_or_default()).await?;
+        respell::<Term>(record, filter.terms.as_deref_mut().unwrap_or_default()).await?;
+        respell::<Owner>(record, filter.owners.as_deref_mut().unwrap_or_default()).await?;
+        let databases = match &filter.database {
+            Some(name) => record.databases_called(name).await?,
+            None => Vec::new(),
+        };
         let paging = &request.paging;
         let after = paging.after.as_ref().map(|after| String::from_utf8_lossy(&after.key));
         let query = Query::new(
@@ -123,7 +135,8 @@ impl Catalog {
             paging.first,
             after.as_deref(),
             request.with_facets,
-        )?;
+        )?
+        .in_databases(databases.iter().map(|it| it.qualified_name.clone()).collect());
         // Every change has an entry, so they would crowd out what they are about.
         let wants_audit = query.filter().kinds.iter().flatten().contains(&SearchKind::Audit);
         let query = if wants_audit {
@@ -137,7 +150,7 @@ impl Catalog {
             match self.ask_index(caller, &query, request.fresh).await? {
                 Some((found, backend)) => (found, backend, false),
                 None => {
-                    let (found, truncated) = like::search(record, &query).await?;
+                    let (found, truncated) = like::search(record, &query, &databases).await?;
                     (found, SearchBackend::Database, truncated)
                 }
             };
@@ -175,12 +188,11 @@ impl Catalog {
         query: &Query,
         fresh: bool,
     ) -> Result<Option<(veinway_search::Page, SearchBackend)>> {
-        let (Some(search), Some(scope)) =
+        let (Some(search), Some((index, scope))) =
             (&self.projections.search, self.current_index(caller.tenant, fresh).await?)
         else {
             return Ok(None);
         };
-        let index = &search.backend.index;
         match index.search(scope, query).await {
             Ok(found) => return Ok(Some((found, index.backend()))),
             Err(veinway_search::Error::Corrupt(cause)) => {

@@ -5,7 +5,7 @@ use veinway_model::{
     search::{SearchKind, SyncMode},
 };
 
-use super::{Backend, Lease, Target};
+use super::{Lease, Projection, Target};
 use crate::{Caller, Catalog, Code, Error, Outcome, Position, Progress, Result, Task};
 
 /// Bounds what one step of an incremental sync holds in memory.
@@ -41,43 +41,25 @@ impl Catalog {
 
     async fn try_catch_up(&self, lease: &Lease) -> Result<bool> {
         let copy = self.projections.require(lease.projection)?;
-        let state = self.state(copy, lease.tenant).await?;
-        // A process's own copy is found again after a restart, and is sound if it has a position.
-        let generations = match state.generation {
-            None if !copy.backend.is_shared() && state.epoch == 0 => {
-                copy.backend.generations(lease.tenant).await?
-            }
-            serving => Vec::from_iter(serving),
+        let state = self.held_state(lease).await?;
+        let Some(generation) = state.generation else { return Ok(false) };
+        let target = Target { record: self.store.read(lease.tenant), generation };
+        let moved = |at| self.serve(lease, generation, at, false);
+        let Some(at) = self.replay(copy, target, moved).await? else {
+            self.update(lease, |state| state.generation = None).await?;
+            return Ok(false);
         };
-        let mut reached = None;
-        for generation in generations.into_iter().rev() {
-            let target = Target { record: self.store.read(lease.tenant), generation };
-            let moved = |at| self.serve(lease, generation, at, false);
-            if let Some(at) = self.replay(copy.backend, target, moved).await? {
-                reached = Some((generation, at));
-                break;
-            }
+        if (at.revision, at.nonce) != (state.revision, state.nonce) || state.last_error.is_some() {
+            moved(at).await?;
         }
-        let recorded = state
-            .generation
-            .map(|serving| (serving, Position { revision: state.revision, nonce: state.nonce }));
-        match reached {
-            Some((generation, at)) if reached != recorded || state.last_error.is_some() => {
-                self.serve(lease, generation, at, false).await?
-            }
-            None if recorded.is_some() || state.epoch == 0 => {
-                self.update(lease, |state| (state.generation, state.epoch) = (None, 1)).await?
-            }
-            _ => {}
-        }
-        Ok(reached.is_some())
+        Ok(true)
     }
 
     /// Applies the log to a generation, up to the head as it is now. `None` if the generation is
     /// unsound, or stands on a commit that the log no longer has.
     async fn replay<F>(
         &self,
-        backend: &dyn Backend,
+        copy: &Projection,
         target: Target<'_>,
         moved: impl Fn(Position) -> F,
     ) -> Result<Option<Position>>
@@ -85,7 +67,7 @@ impl Catalog {
         F: Future<Output = Result<()>>,
     {
         let caller = Caller::system(target.record.tenant);
-        let Some(mut at) = backend.position(target).await? else { return Ok(None) };
+        let Some(mut at) = copy.position(target).await? else { return Ok(None) };
         loop {
             let commits = match self.commits(&caller, at, COMMITS_AT_ONCE).await {
                 Err(error) if error.code == Code::CursorExpired => return Ok(None),
@@ -95,7 +77,7 @@ impl Catalog {
             let is_last = (commits.len() as u64) < COMMITS_AT_ONCE;
             let mut changes = Changes::default();
             commits.into_iter().for_each(|commit| changes.merge(commit.changes.0));
-            backend.apply(target, at, to, &changes).await?;
+            copy.backend.apply(target, at, to, &changes).await?;
             at = to;
             if is_last {
                 return Ok(Some(at));
@@ -131,15 +113,16 @@ impl Catalog {
 
     async fn try_rebuild(&self, lease: &Lease, progress: &Progress) -> Result<()> {
         let copy = self.projections.require(lease.projection)?;
+        // The lease is checked after the clock is read, so a successor's numbers are all higher.
         let now = Timestamp::now().0;
-        let serving = self.state(copy, lease.tenant).await?.generation;
+        let serving = self.held_state(lease).await?.generation;
         let generation = now.max(serving.map_or(0, |serving| serving + 1));
         self.remove_generations(self.older_than(lease, generation, serving).await?).await?;
 
         let target = Target { record: self.store.read(lease.tenant), generation };
         let head = self.log_head(&Caller::system(lease.tenant)).await?;
         copy.backend.build(target, head, progress).await?;
-        let replay = || self.replay(copy.backend, target, |_| async { Ok(()) });
+        let replay = || self.replay(copy, target, |_| async { Ok(()) });
         // The long replay goes first, so that the old generation waits only for the short one.
         replay().await?;
         let _turn = lease.turn.lock().await;
@@ -151,7 +134,7 @@ impl Catalog {
 
     /// The generations that the serving one has replaced.
     pub async fn replaced_generations(&self, lease: &Lease) -> Result<Obsolete> {
-        let state = self.state(self.projections.require(lease.projection)?, lease.tenant).await?;
+        let state = self.held_state(lease).await?;
         self.older_than(lease, state.generation.unwrap_or_default(), None).await
     }
 
@@ -193,20 +176,9 @@ impl Catalog {
             return Ok(Outcome::succeeded("Up to date"));
         };
         let copy = self.projections.require(lease.projection)?;
-        let _turn = lease.turn.lock().await;
-        let state = self.state(copy, lease.tenant).await?;
-        let target = Target {
-            record: self.store.read(lease.tenant),
-            generation: state.generation.unwrap_or_default(),
-        };
-        copy.backend
-            .rewrite(
-                target,
-                Position { revision: state.revision, nonce: state.nonce },
-                kind,
-                progress,
-            )
-            .await?;
+        let generation = self.held_state(lease).await?.generation.unwrap_or_default();
+        let target = Target { record: self.store.read(lease.tenant), generation };
+        copy.backend.rewrite(target, lease, kind, progress).await?;
         Ok(Outcome::succeeded(format!("Indexed every {kind} again")))
     }
 

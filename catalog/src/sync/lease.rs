@@ -7,8 +7,8 @@ use tokio::sync::Mutex;
 use veinway_entities::follower::{ActiveModel, Column, Entity, Model as State};
 use veinway_model::{ProjectionKind, TenantId, Timestamp};
 
-use super::Handle;
-use crate::{Catalog, Error, Result};
+use super::{Projection, Target};
+use crate::{Catalog, Error, Position, Result};
 
 /// The right to work on one tenant's projection, until it runs out or another replica takes it.
 pub struct Lease {
@@ -28,6 +28,10 @@ fn blank(tenant_id: TenantId, projection: ProjectionKind) -> State {
     State { tenant_id, name: projection.to_string(), ..Default::default() }
 }
 
+fn taken_over() -> Error {
+    Error::conflict("another replica has taken over this sync")
+}
+
 fn row_of(tenant: TenantId, projection: ProjectionKind, epoch: i64) -> sea_orm::UpdateMany<Entity> {
     Entity::update_many()
         .filter(Column::TenantId.eq(tenant))
@@ -41,7 +45,7 @@ impl Catalog {
         Some(self.projections.get(projection)?.backend.is_shared())
     }
 
-    pub(super) async fn state(&self, copy: Handle<'_>, tenant: TenantId) -> Result<State> {
+    pub(super) async fn state(&self, copy: &Projection, tenant: TenantId) -> Result<State> {
         let state = if copy.backend.is_shared() {
             let scope = self.store.read(tenant);
             scope.one(scope.find::<Entity>().filter(Column::Name.eq(copy.kind.to_string()))).await?
@@ -60,9 +64,14 @@ impl Catalog {
     ) -> Result<Option<Lease>> {
         let copy = self.projections.require(projection)?;
         let state = self.state(copy, tenant).await?;
-        let lease = Lease { tenant, projection, epoch: state.epoch + 1, turn: Mutex::default() };
+        // By the clock, so that a restored backup does not hand out an epoch again.
+        let epoch = Ord::max(state.epoch + 1, Timestamp::now().0);
+        let lease = Lease { tenant, projection, epoch, turn: Mutex::default() };
         if !copy.backend.is_shared() {
-            copy.states.lock().insert(tenant, State { holder: Some(holder.into()), ..state });
+            let found = self.left_by_last_run(copy, tenant).await?;
+            copy.states
+                .lock()
+                .insert(tenant, State { epoch, holder: Some(holder.into()), ..found });
             return Ok(Some(lease));
         }
         if state.lease_until > Timestamp::now() {
@@ -79,6 +88,25 @@ impl Catalog {
             .col_expr(Column::Holder, Expr::val(holder))
             .col_expr(Column::LeaseUntil, Expr::val(Timestamp::now() + Lease::TERM));
         Ok((take.exec(db).await?.rows_affected == 1).then_some(lease))
+    }
+
+    /// The state of a process's own copy: its newest generation that has a position.
+    async fn left_by_last_run(&self, copy: &Projection, tenant: TenantId) -> Result<State> {
+        let (record, state) = (self.store.read(tenant), blank(tenant, copy.kind));
+        for generation in copy.backend.generations(tenant).await?.into_iter().rev() {
+            if let Some(Position { revision, nonce }) =
+                copy.position(Target { record, generation }).await?
+            {
+                return Ok(State { generation: Some(generation), revision, nonce, ..state });
+            }
+        }
+        Ok(state)
+    }
+
+    /// The follower's state, unless the lease has passed to another replica.
+    pub(super) async fn held_state(&self, lease: &Lease) -> Result<State> {
+        let state = self.state(self.projections.require(lease.projection)?, lease.tenant).await?;
+        if state.epoch == lease.epoch { Ok(state) } else { Err(taken_over()) }
     }
 
     /// Makes it last `term` from now; zero gives it up. False if it has passed to another replica.
@@ -99,7 +127,7 @@ impl Catalog {
         change: impl FnOnce(&mut State),
     ) -> Result<()> {
         let copy = self.projections.require(lease.projection)?;
-        let mut state = self.state(copy, lease.tenant).await?;
+        let mut state = self.held_state(lease).await?;
         change(&mut state);
         if !copy.backend.is_shared() {
             copy.states.lock().insert(lease.tenant, state);
@@ -113,7 +141,7 @@ impl Catalog {
         }
         let update = row_of(lease.tenant, lease.projection, lease.epoch).set(state);
         match update.exec(self.store.bookkeeping()).await?.rows_affected {
-            0 => Err(Error::conflict("another replica has taken over this sync")),
+            0 => Err(taken_over()),
             _ => Ok(()),
         }
     }

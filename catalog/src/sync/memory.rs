@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use veinway_graph::{Frontier, MemoryGraph, MemoryLoader};
 use veinway_model::{Changes, GraphBackend, TenantId};
 
-use super::{Backend, GraphCopy, Target, edges};
+use super::{Backend, Target, edges};
 use crate::{Position, Progress, Result, lineage::edges::walked};
 
 type Built = (Arc<MemoryGraph>, Position);
@@ -23,25 +23,19 @@ fn key(target: Target<'_>) -> (TenantId, i64) {
 }
 
 impl MemoryCopy {
-    fn graph(&self, target: Target<'_>) -> Result<Arc<MemoryGraph>> {
+    fn built(&self, target: Target<'_>) -> Result<Arc<MemoryGraph>> {
         Ok(self.0.read().get(&key(target)).ok_or(veinway_graph::Error::Missing)?.0.clone())
-    }
-}
-
-impl GraphCopy for MemoryCopy {
-    fn label(&self) -> GraphBackend {
-        GraphBackend::Memory
-    }
-
-    fn frontier(&self, tenant: TenantId, generation: i64) -> Option<Arc<dyn Frontier>> {
-        Some(self.0.read().get(&(tenant, generation))?.0.clone())
     }
 }
 
 #[async_trait]
 impl Backend for MemoryCopy {
     fn name(&self) -> &'static str {
-        self.label().into()
+        GraphBackend::Memory.into()
+    }
+
+    fn graph(&self, target: Target<'_>) -> Option<(Arc<dyn Frontier>, GraphBackend)> {
+        Some((self.built(target).ok()?, GraphBackend::Memory))
     }
 
     fn is_shared(&self) -> bool {
@@ -80,14 +74,14 @@ impl Backend for MemoryCopy {
         changes: &Changes,
     ) -> Result<()> {
         let (open, closed) = edges::changed(target.record, changes).await?;
-        let graph = self.graph(target)?;
+        let graph = self.built(target)?;
         graph.apply(&open.iter().map(walked).collect_vec(), &closed, to.revision);
         self.0.write().insert(key(target), (graph, to));
         Ok(())
     }
 
     async fn differences(&self, target: Target<'_>, progress: &Progress) -> Result<Vec<i64>> {
-        let copied = self.graph(target)?.edges().collect();
+        let copied = self.built(target)?.edges().collect();
         edges::differences(target.record, copied, progress).await
     }
 }

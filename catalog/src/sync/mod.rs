@@ -20,6 +20,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
+    time::Instant,
 };
 
 use async_trait::async_trait;
@@ -28,9 +29,9 @@ use rustc_hash::FxHashMap;
 use veinway_entities::follower;
 use veinway_graph::Frontier;
 use veinway_model::{Changes, GraphBackend, ProjectionKind, TenantId, search::SearchKind};
+use veinway_search::Index;
 
 pub use follow::Obsolete;
-pub(crate) use index::SearchCopy;
 pub use lease::Lease;
 pub use status::ProjectionStatus;
 pub use veinway_search::elastic::Options as ElasticsearchOptions;
@@ -75,34 +76,40 @@ pub(crate) trait Backend: Send + Sync {
     async fn differences(&self, target: Target<'_>, progress: &Progress) -> Result<Vec<i64>>;
 
     /// Rewrites everything of one kind in place, where the copy has kinds.
-    async fn rewrite(&self, _: Target<'_>, _: Position, _: SearchKind, _: &Progress) -> Result<()> {
+    async fn rewrite(&self, _: Target<'_>, _: &Lease, _: SearchKind, _: &Progress) -> Result<()> {
         Ok(())
+    }
+
+    /// What to search, if it holds documents.
+    fn index(&self) -> Option<&dyn Index> {
+        None
+    }
+
+    /// What to walk, if it holds lineage.
+    fn graph(&self, _: Target<'_>) -> Option<(Arc<dyn Frontier>, GraphBackend)> {
+        None
     }
 }
 
-pub(crate) trait GraphCopy: Backend {
-    fn label(&self) -> GraphBackend;
-
-    fn frontier(&self, tenant: TenantId, generation: i64) -> Option<Arc<dyn Frontier>>;
-}
-
 /// A backend, and what this process knows about it.
-pub(crate) struct Projection<B: ?Sized> {
+pub(crate) struct Projection {
+    kind: ProjectionKind,
+    backend: Box<dyn Backend>,
     /// Set by a failed call and cleared by the worker's probe, so that a server that hangs costs
     /// one slow request and not every one.
     is_down: AtomicBool,
     /// The state of each tenant's copy, if the backend is not shared. Else it is in the record.
     states: Mutex<FxHashMap<TenantId, follower::Model>>,
-    pub backend: B,
+    /// The generation of each tenant's that a read last found sound, and when.
+    vouched: Mutex<FxHashMap<TenantId, (i64, Instant)>>,
 }
 
-impl<B> Projection<B> {
-    fn new(backend: B) -> Box<Self> {
-        Box::new(Self { is_down: false.into(), states: Default::default(), backend })
+impl Projection {
+    fn new(kind: ProjectionKind, backend: impl Backend + 'static) -> Self {
+        let (is_down, states, vouched) = Default::default();
+        Self { kind, backend: Box::new(backend), is_down, states, vouched }
     }
-}
 
-impl<B: ?Sized> Projection<B> {
     pub fn is_up(&self) -> bool {
         !self.is_down.load(Relaxed)
     }
@@ -110,6 +117,12 @@ impl<B: ?Sized> Projection<B> {
     pub fn note_failure(&self, error: &Error) {
         tracing::warn!("answering from the record instead: {error}");
         self.is_down.fetch_or(error.code == Code::Unavailable, Relaxed);
+        self.vouched.lock().clear();
+    }
+
+    /// Every sync begins with this call, so it is the one that tells reads of an outage.
+    async fn position(&self, target: Target<'_>) -> Result<Option<Position>> {
+        self.backend.position(target).await.inspect_err(|_| self.is_down.store(true, Relaxed))
     }
 }
 
@@ -122,51 +135,36 @@ pub enum SearchStore {
 }
 
 pub struct Projections {
-    pub(crate) search: Option<Box<Projection<SearchCopy>>>,
-    pub(crate) graph: Box<Projection<dyn GraphCopy>>,
+    pub(crate) search: Option<Projection>,
+    pub(crate) graph: Projection,
 }
 
 impl Projections {
     /// A wrong URL or password is an error. A server that is merely down is not: the record
     /// answers until it is back.
     pub async fn connect(search: SearchStore, neo4j: Option<&str>, prefix: &str) -> Result<Self> {
-        let graph: Box<Projection<dyn GraphCopy>> = match neo4j {
-            Some(url) => Projection::new(neo4j::Neo4jCopy::connect(url, prefix).await?),
-            None => Projection::new(memory::MemoryCopy::default()),
+        use ProjectionKind::{Graph, Search};
+        let graph = match neo4j {
+            Some(url) => Projection::new(Graph, neo4j::Neo4jCopy::connect(url, prefix).await?),
+            None => Projection::new(Graph, memory::MemoryCopy::default()),
         };
-        Ok(Self { search: SearchCopy::connect(search).await?.map(Projection::new), graph })
+        let search = index::SearchCopy::connect(search).await?;
+        Ok(Self { search: search.map(|search| Projection::new(Search, search)), graph })
     }
 
-    fn get(&self, kind: ProjectionKind) -> Option<Handle<'_>> {
-        fn handle<'a, B: ?Sized>(
-            kind: ProjectionKind,
-            of: &'a Projection<B>,
-            backend: &'a dyn Backend,
-        ) -> Handle<'a> {
-            Handle { kind, backend, is_down: &of.is_down, states: &of.states }
-        }
-        match kind {
-            ProjectionKind::Search => {
-                self.search.as_deref().map(|search| handle(kind, search, &search.backend))
-            }
-            ProjectionKind::Graph => Some(handle(kind, &self.graph, &self.graph.backend)),
-        }
+    fn all(&self) -> impl Iterator<Item = &Projection> {
+        self.search.iter().chain([&self.graph])
     }
 
-    fn require(&self, kind: ProjectionKind) -> Result<Handle<'_>> {
+    fn get(&self, kind: ProjectionKind) -> Option<&Projection> {
+        self.all().find(|projection| projection.kind == kind)
+    }
+
+    fn require(&self, kind: ProjectionKind) -> Result<&Projection> {
         self.get(kind).ok_or_else(|| {
             Error::unavailable("the search index is switched off, so there is nothing to sync")
         })
     }
-}
-
-/// Either projection, for the code that they share.
-#[derive(Clone, Copy)]
-struct Handle<'a> {
-    kind: ProjectionKind,
-    backend: &'a dyn Backend,
-    is_down: &'a AtomicBool,
-    states: &'a Mutex<FxHashMap<TenantId, follower::Model>>,
 }
 
 impl From<veinway_graph::Error> for Error {

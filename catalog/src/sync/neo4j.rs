@@ -7,12 +7,12 @@ use futures::TryStreamExt;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use sea_orm::EntityTrait;
-use veinway_entities::asset;
+use veinway_entities::{asset, edge};
 use veinway_graph::{Batch, DescribedEdge, Frontier, Generation, Neo4j, Node};
-use veinway_model::{Changes, GraphBackend, TenantId};
+use veinway_model::{AssetKind, Changes, GraphBackend, TenantId};
 
 use super::{
-    Backend, GraphCopy, Target,
+    Backend, Target,
     edges::{self, EDGES_AT_ONCE},
 };
 use crate::{
@@ -36,24 +36,38 @@ fn position_in(checkpoint: &str) -> Option<Position> {
     checkpoint.split('#').next()?.parse().ok()
 }
 
+/// Gathers one step's writes, so that a small step is one transaction and no walk sees half of it.
 struct Writer<'a> {
     neo4j: &'a Neo4j,
     target: Target<'a>,
     checkpoint: Option<String>,
+    pending: Batch,
 }
 
-impl Writer<'_> {
-    async fn write(&mut self, batch: &Batch, checkpoint: String) -> Result<()> {
-        self.neo4j
-            .apply(scope(self.target), self.checkpoint.as_deref(), &checkpoint, batch)
-            .await?;
-        self.checkpoint = Some(checkpoint);
-        Ok(())
+impl<'a> Writer<'a> {
+    fn new(neo4j: &'a Neo4j, target: Target<'a>, checkpoint: Option<String>) -> Self {
+        Self { neo4j, target, checkpoint, pending: Batch::default() }
     }
 
-    async fn write_part(&mut self, batch: &Batch, from: Option<Position>) -> Result<()> {
+    async fn add(&mut self, more: Batch) -> Result<()> {
+        let Batch { nodes, renamed, opened, closed } = &mut self.pending;
+        nodes.extend(more.nodes);
+        renamed.extend(more.renamed);
+        opened.extend(more.opened);
+        closed.extend(more.closed);
+        if renamed.len() + opened.len() + closed.len() < EDGES_AT_ONCE {
+            return Ok(());
+        }
+        let from = self.checkpoint.as_deref().and_then(position_in);
         let from = from.map(|from| from.to_string()).unwrap_or_default();
-        self.write(batch, format!("{from}#{:x}", rand::random::<u64>())).await
+        self.flush(format!("{from}#{:x}", rand::random::<u64>())).await
+    }
+
+    async fn flush(&mut self, checkpoint: String) -> Result<()> {
+        let (expected, batch) = (self.checkpoint.take(), std::mem::take(&mut self.pending));
+        self.neo4j.apply(scope(self.target), expected.as_deref(), &checkpoint, &batch).await?;
+        self.checkpoint = Some(checkpoint);
+        Ok(())
     }
 }
 
@@ -93,22 +107,14 @@ impl Neo4jCopy {
     }
 }
 
-impl GraphCopy for Neo4jCopy {
-    fn label(&self) -> GraphBackend {
-        GraphBackend::Neo4j
-    }
-
-    fn frontier(&self, tenant: TenantId, generation: i64) -> Option<Arc<dyn Frontier>> {
-        Some(Arc::new(
-            self.0.graph(veinway_graph::Scope { tenant, generation: Generation(generation) }),
-        ))
-    }
-}
-
 #[async_trait]
 impl Backend for Neo4jCopy {
     fn name(&self) -> &'static str {
-        self.label().into()
+        GraphBackend::Neo4j.into()
+    }
+
+    fn graph(&self, target: Target<'_>) -> Option<(Arc<dyn Frontier>, GraphBackend)> {
+        Some((Arc::new(self.0.graph(scope(target))), GraphBackend::Neo4j))
     }
 
     fn is_shared(&self) -> bool {
@@ -128,12 +134,12 @@ impl Backend for Neo4jCopy {
     }
 
     async fn build(&self, target: Target<'_>, at: Position, progress: &Progress) -> Result<()> {
-        let mut writer = Writer { neo4j: &self.0, target, checkpoint: None };
+        let mut writer = Writer::new(&self.0, target, None);
         let mut batches = std::pin::pin!(edges::all(target.record, progress).await?);
         while let Some(edges) = batches.try_next().await? {
-            writer.write_part(&opening(target.record, &edges).await?, None).await?;
+            writer.add(opening(target.record, &edges).await?).await?;
         }
-        writer.write(&Batch::default(), at.to_string()).await
+        writer.flush(at.to_string()).await
     }
 
     async fn apply(
@@ -147,38 +153,30 @@ impl Backend for Neo4jCopy {
         if checkpoint.as_deref().and_then(position_in) != Some(from) {
             return Err(veinway_graph::Error::Stale { found: checkpoint }.into());
         }
-        let (record, mut writer) = (target.record, Writer { neo4j: &self.0, target, checkpoint });
+        let (record, mut writer) = (target.record, Writer::new(&self.0, target, checkpoint));
         for ids in changes.assets.iter().copied().collect_vec().chunks(DATASETS_AT_ONCE) {
             let mut assets = record.get_many::<asset::Entity>(ids.to_vec()).await?;
-            let datasets =
-                assets.iter().filter(|asset| asset.kind != veinway_model::AssetKind::Database);
-            let datasets = datasets.map(|asset| asset.id).collect_vec();
-            assets
-                .extend(record.by(asset::Entity::find(), asset::Column::ParentId, datasets).await?);
+            assets.retain(|asset| asset.kind != AssetKind::Database);
+            let ids = assets.iter().map(|asset| asset.id).collect_vec();
             // A view is the job of the edges into it, which carry its name.
-            let views = assets
-                .iter()
-                .filter(|asset| asset.table_type.is_some())
-                .map(|asset| asset.id)
-                .collect_vec();
-            let labelled =
-                record.by(current(), veinway_entities::edge::Column::JobId, views).await?;
-            let batch = Batch {
-                renamed: assets.iter().map(node).collect(),
-                ..opening(record, &labelled).await?
-            };
-            writer.write_part(&batch, Some(from)).await?;
+            let views = assets.iter().filter(|asset| asset.table_type.is_some());
+            let views = views.map(|view| view.id).collect_vec();
+            let labelled = record.by(current(), edge::Column::JobId, views).await?;
+            assets.extend(record.by(asset::Entity::find(), asset::Column::ParentId, ids).await?);
+            let renamed = assets.iter().map(node).collect();
+            writer.add(Batch { renamed, ..Batch::default() }).await?;
+            for edges in labelled.chunks(EDGES_AT_ONCE) {
+                writer.add(opening(record, edges).await?).await?;
+            }
         }
         let (open, closed) = edges::changed(record, changes).await?;
         for edges in open.chunks(EDGES_AT_ONCE) {
-            writer.write_part(&opening(record, edges).await?, Some(from)).await?;
+            writer.add(opening(record, edges).await?).await?;
         }
         for edges in closed.chunks(EDGES_AT_ONCE) {
-            writer
-                .write_part(&Batch { closed: edges.to_vec(), ..Batch::default() }, Some(from))
-                .await?;
+            writer.add(Batch { closed: edges.to_vec(), ..Batch::default() }).await?;
         }
-        writer.write(&Batch::default(), to.to_string()).await
+        writer.flush(to.to_string()).await
     }
 
     async fn differences(&self, target: Target<'_>, progress: &Progress) -> Result<Vec<i64>> {

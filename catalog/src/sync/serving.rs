@@ -2,40 +2,63 @@
 
 use std::{
     sync::{Arc, atomic::Ordering::Relaxed},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-use tokio::time::Instant;
 use veinway_graph::Frontier;
 use veinway_model::{GraphBackend, ProjectionKind, Revision, TenantId};
-use veinway_search::Generation;
+use veinway_search::Index;
 
-use super::Handle;
-use crate::{Catalog, Result};
+use super::{Projection, Target, index};
+use crate::{Caller, Catalog, Code, Result, count_queries};
 
 /// The graph in memory catches up faster than the record could walk, so a read waits this long.
 const GRAPH_PATIENCE: Duration = Duration::from_millis(250);
-/// How long a search that must be fresh waits, before the record answers it.
-pub(super) const SEARCH_PATIENCE: Duration = Duration::from_secs(10);
+/// How long a read that asks to be fresh waits, before the record answers it.
+const FRESH_PATIENCE: Duration = Duration::from_secs(10);
+/// How long a generation that was found sound is trusted. No restore of the record is quicker.
+const TRUST: Duration = Duration::from_secs(1);
+
+/// What a read needs of a projection.
+#[derive(Clone, Copy)]
+pub(super) enum Need {
+    /// It may lag, unless that is because its sync is failing.
+    Recent,
+    /// It must hold this revision, now or very soon.
+    Current(Revision),
+    /// It must hold this revision, and is worth waiting for even if it has yet to be built.
+    Fresh(Revision),
+}
 
 impl Catalog {
-    /// The serving generation, once it holds `revision`.
-    pub(super) async fn generation_at(
+    /// The serving generation, once it meets the need.
+    pub(super) async fn serving(
         &self,
-        copy: Handle<'_>,
+        copy: &Projection,
         tenant: TenantId,
-        revision: Revision,
-        patience: Duration,
-    ) -> Result<Option<i64>> {
+        need: Need,
+    ) -> Result<Option<Target<'_>>> {
         let (start, mut pause) = (Instant::now(), Duration::from_millis(1));
-        while !copy.is_down.load(Relaxed) {
+        while copy.is_up() {
             let state = self.state(copy, tenant).await?;
-            if state.generation.is_some() && state.revision >= revision {
-                return Ok(state.generation);
+            let is_failing = state.last_error.is_some();
+            let is_quick = state.generation.is_some() && !copy.backend.is_shared();
+            let (revision, patience) = match need {
+                Need::Recent if is_failing => {
+                    (self.store.head(tenant).await?.revision, Duration::ZERO)
+                }
+                Need::Recent => Default::default(),
+                Need::Current(revision) if is_quick => (revision, GRAPH_PATIENCE),
+                Need::Current(revision) => (revision, Duration::ZERO),
+                Need::Fresh(revision) => (revision, FRESH_PATIENCE),
+            };
+            if let Some(generation) = state.generation.filter(|_| state.revision >= revision) {
+                let target = Target { record: self.store.read(tenant), generation };
+                if self.is_sound(copy, target).await? {
+                    return Ok(Some(target));
+                }
             }
-            let is_hopeless = state.last_error.is_some()
-                || (state.generation.is_none() && patience < SEARCH_PATIENCE);
-            if is_hopeless || start.elapsed() >= patience {
+            if is_failing || start.elapsed() >= patience {
                 break;
             }
             // The write may be another replica's, of which this one's follower hasn't heard.
@@ -46,19 +69,40 @@ impl Catalog {
         Ok(None)
     }
 
+    /// Whether the generation stands on a commit of the log. After a restore it may hold writes
+    /// that the record has lost, and a read can come before the follower finds that out.
+    async fn is_sound(&self, copy: &Projection, target: Target<'_>) -> Result<bool> {
+        let (tenant, now) = (target.record.tenant, Instant::now());
+        let vouched = copy.vouched.lock().get(&tenant).copied();
+        if vouched
+            .is_some_and(|(generation, at)| generation == target.generation && now - at < TRUST)
+        {
+            return Ok(true);
+        }
+        let position = copy.position(target).await.inspect_err(|error| copy.note_failure(error));
+        if let Ok(Some(position)) = position {
+            // Counted apart, or a request's cost would depend on when it came.
+            match count_queries(self.commits(&Caller::system(tenant), position, 0)).await.0 {
+                Err(error) if error.code == Code::CursorExpired => {}
+                found => {
+                    found?;
+                    copy.vouched.lock().insert(tenant, (target.generation, now));
+                    return Ok(true);
+                }
+            }
+        }
+        self.ring_bell();
+        Ok(false)
+    }
+
     /// The projected graph, if it holds the last change to lineage.
     pub(crate) async fn current_graph(
         &self,
         tenant: TenantId,
     ) -> Result<Option<(Arc<dyn Frontier>, GraphBackend)>> {
-        let (copy, graph) =
-            (self.projections.require(ProjectionKind::Graph)?, &self.projections.graph.backend);
-        let needed = self.store.head(tenant).await?.lineage_revision;
-        let patience = if graph.is_shared() { Duration::ZERO } else { GRAPH_PATIENCE };
-        let generation = self.generation_at(copy, tenant, needed, patience).await?;
-        Ok(generation
-            .and_then(|generation| graph.frontier(tenant, generation))
-            .zip(Some(graph.label())))
+        let copy = &self.projections.graph;
+        let need = Need::Current(self.store.head(tenant).await?.lineage_revision);
+        Ok(self.serving(copy, tenant, need).await?.and_then(|target| copy.backend.graph(target)))
     }
 
     /// The index to search; if `fresh`, only once it holds every write so far.
@@ -66,21 +110,20 @@ impl Catalog {
         &self,
         tenant: TenantId,
         fresh: bool,
-    ) -> Result<Option<veinway_search::Scope>> {
-        let Some(copy) = self.projections.get(ProjectionKind::Search) else { return Ok(None) };
-        let (needed, patience) = match fresh {
-            true => (self.store.head(tenant).await?.revision, SEARCH_PATIENCE),
-            false => Default::default(),
+    ) -> Result<Option<(&dyn Index, veinway_search::Scope)>> {
+        let Some(copy) = &self.projections.search else { return Ok(None) };
+        let need = match fresh {
+            true => Need::Fresh(self.store.head(tenant).await?.revision),
+            false => Need::Recent,
         };
-        let generation = self.generation_at(copy, tenant, needed, patience).await?;
-        Ok(generation
-            .map(|generation| veinway_search::Scope { tenant, generation: Generation(generation) }))
+        let target = self.serving(copy, tenant, need).await?;
+        Ok(copy.backend.index().zip(target.map(index::scope)))
     }
 
     /// Lets reads try a backend again once it answers.
     pub async fn probe(&self, projection: ProjectionKind) {
         let Some(copy) = self.projections.get(projection) else { return };
-        if copy.is_down.load(Relaxed) && copy.backend.generations(TenantId::DEFAULT).await.is_ok() {
+        if !copy.is_up() && copy.backend.generations(TenantId::DEFAULT).await.is_ok() {
             copy.is_down.store(false, Relaxed);
         }
     }

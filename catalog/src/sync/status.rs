@@ -1,14 +1,11 @@
 //! How the projections are doing, and whether they agree with the record.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use itertools::Itertools;
 use sea_orm::{ColumnTrait, QueryFilter};
-use strum::VariantArray;
 use veinway_entities::commit;
 use veinway_model::{Action, ProjectionKind, Revision, TaskState, Timestamp, Work};
 
-use super::{Handle, Target};
+use super::{Projection, serving::Need};
 use crate::{Caller, Catalog, Error, Outcome, Progress, Result, Task};
 
 /// A difference counts only if it is still there after this many looks, each after a catch-up.
@@ -28,14 +25,10 @@ pub struct ProjectionStatus {
 }
 
 impl Catalog {
-    fn copies(&self) -> Vec<Handle<'_>> {
-        ProjectionKind::VARIANTS.iter().filter_map(|kind| self.projections.get(*kind)).collect()
-    }
-
     pub async fn projection_statuses(&self, caller: &Caller) -> Result<Vec<ProjectionStatus>> {
         let scope = self.store.read(caller.tenant);
         let mut statuses = Vec::new();
-        for copy in self.copies() {
+        for copy in self.projections.all() {
             let state = self.state(copy, caller.tenant).await?;
             let head = self.log_head(caller).await?;
             let next = scope
@@ -45,7 +38,7 @@ impl Catalog {
             statuses.push(ProjectionStatus {
                 kind: copy.kind,
                 backend: copy.backend.name(),
-                is_serving: state.generation.is_some() && !copy.is_down.load(Relaxed),
+                is_serving: state.generation.is_some() && copy.is_up(),
                 commits_behind: state
                     .generation
                     .map(|_| (head.revision.0 - state.revision.0).max(0)),
@@ -67,7 +60,7 @@ impl Catalog {
     /// Compares every document and every edge with the record.
     pub async fn verify(&self, caller: &Caller, progress: &Progress) -> Result<Outcome> {
         let (mut state, mut findings) = (TaskState::Succeeded, Vec::new());
-        for copy in self.copies() {
+        for copy in self.projections.all() {
             let finding = match self.lasting_differences(caller, copy, progress).await {
                 Ok(ids) if ids.is_empty() => Ok("agrees with the record".into()),
                 Ok(ids) => {
@@ -90,18 +83,15 @@ impl Catalog {
     async fn lasting_differences(
         &self,
         caller: &Caller,
-        copy: Handle<'_>,
+        copy: &Projection,
         progress: &Progress,
     ) -> Result<Vec<i64>> {
         let mut lasting: Option<Vec<i64>> = None;
         for _ in 0..LOOKS {
             let head = self.log_head(caller).await?;
-            let generation = self
-                .generation_at(copy, caller.tenant, head.revision, super::serving::SEARCH_PATIENCE)
-                .await?;
-            let generation = generation
-                .ok_or_else(|| Error::unavailable("it is down, behind or being built"))?;
-            let target = Target { record: self.store.read(caller.tenant), generation };
+            let target = self.serving(copy, caller.tenant, Need::Fresh(head.revision)).await?;
+            let target =
+                target.ok_or_else(|| Error::unavailable("it is down, behind or being built"))?;
             let mut ids = copy.backend.differences(target, progress).await?;
             ids.sort_unstable();
             ids.retain(|id| lasting.as_ref().is_none_or(|before| before.binary_search(id).is_ok()));

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use super::{
-    Elasticsearch,
+    Elasticsearch, SUPERSEDED,
     body::Item,
     connection::{Fault, is_passing},
 };
@@ -83,8 +83,7 @@ impl Elasticsearch {
                 let Some(fault) = error else { continue };
                 match fault.kind.as_str() {
                     "index_not_found_exception" => return Err(Error::Missing),
-                    // The index has this document at a later revision.
-                    "version_conflict_engine_exception" => {}
+                    SUPERSEDED => {}
                     _ if is_passing(status) => {
                         pending.push(item);
                         last_fault = fault;

@@ -10,6 +10,7 @@ use async_trait::async_trait;
 use elasticsearch::{
     GetParts, IndexParts, SearchParts,
     indices::{IndicesCreateParts, IndicesDeleteParts, IndicesGetAliasParts, IndicesRefreshParts},
+    params::VersionType,
 };
 use itertools::Itertools;
 use serde::{
@@ -32,6 +33,8 @@ use crate::{
 const CHECKPOINT: &str = "checkpoint";
 /// Added to an alias, names its index.
 const SUFFIX: &str = ".data";
+/// How the server refuses a document that it has at a later revision.
+const SUPERSEDED: &str = "version_conflict_engine_exception";
 
 pub struct Elasticsearch {
     connection: Arc<Connection>,
@@ -171,7 +174,7 @@ impl Index for Elasticsearch {
         self.write_items(&self.alias(scope), &items).await
     }
 
-    async fn publish(&self, scope: Scope, checkpoint: &str) -> Result<()> {
+    async fn publish(&self, scope: Scope, revision: Revision, checkpoint: &str) -> Result<()> {
         // In this order, whoever reads the checkpoint can also find what it stands for.
         let (indices, alias) = (self.client().indices(), [&*self.alias(scope)]);
         let refresh = indices.refresh(IndicesRefreshParts::Index(&alias));
@@ -184,9 +187,15 @@ impl Index for Elasticsearch {
             .client()
             .index(IndexParts::IndexId(alias[0], CHECKPOINT))
             .require_alias(true)
+            .version(revision.0)
+            .version_type(VersionType::ExternalGte)
             .request_timeout(self.write_timeout)
             .body(json!({ "checkpoint": checkpoint }));
-        self.connection.call::<IgnoredAny>(request.send()).await.map(drop)
+        let reply = self.connection.send(request.send()).await?;
+        if reply.fault().kind == SUPERSEDED {
+            return Ok(());
+        }
+        self.connection.read::<IgnoredAny>(&reply).map(drop)
     }
 
     async fn checkpoint(&self, scope: Scope) -> Result<Option<String>> {

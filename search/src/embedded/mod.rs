@@ -190,7 +190,7 @@ impl Index for Tantivy {
         self.with_folder(scope, move |folder| folder.write(&upserts, &deletes)).await
     }
 
-    async fn publish(&self, scope: Scope, checkpoint: &str) -> Result<()> {
+    async fn publish(&self, scope: Scope, _: Revision, checkpoint: &str) -> Result<()> {
         let checkpoint = checkpoint.to_owned();
         self.with_folder(scope, move |folder| folder.publish(checkpoint)).await
     }

@@ -19,23 +19,21 @@ pub async fn assert_missing(index: &dyn Index) {
     {
         assert_eq!(index.write(SCOPE, Revision(9), upserts, deletes).await, Err(Error::Missing));
     }
-    assert_eq!(index.publish(SCOPE, "9").await, Err(Error::Missing));
+    assert_eq!(index.publish(SCOPE, Revision(9), "9").await, Err(Error::Missing));
     assert_eq!(index.checkpoint(SCOPE).await, Err(Error::Missing));
     assert_eq!(index.search(SCOPE, &query("b")).await, Err(Error::Missing));
     assert_eq!(index.scan(SCOPE, None).await, Err(Error::Missing));
-    assert_eq!(index.exists(SCOPE).await, Ok(false));
     assert_eq!(index.generations(SCOPE.tenant).await, Ok(vec![]));
 }
 
 pub async fn an_index_exists_from_create_to_drop(subject: &Subject) {
     let index = &*subject.index;
-    assert_eq!(index.exists(SCOPE).await, Ok(true));
     assert_eq!(index.checkpoint(SCOPE).await, Ok(None));
     let empty = subject.search(&query("")).await;
     assert_eq!((empty.total, empty.facets.len()), (0, 7));
 
     subject.apply(1, vec![table(1, "dwd.orders")], vec![]).await;
-    index.publish(SCOPE, "nothing new: \"é\"").await.unwrap();
+    index.publish(SCOPE, Revision(9), "nothing new: \"é\"").await.unwrap();
     index.create(SCOPE).await.unwrap();
     assert_eq!(index.checkpoint(SCOPE).await, Ok(Some("nothing new: \"é\"".into())));
     assert_eq!(subject.find("").await, [1]);
@@ -55,7 +53,7 @@ pub async fn tenants_and_generations_are_apart(subject: &Subject) {
     for (id, scope) in others {
         index.create(scope).await.unwrap();
         index.write(scope, Revision(2), vec![table(id, "dwd.orders")], vec![1]).await.unwrap();
-        index.publish(scope, "other").await.unwrap();
+        index.publish(scope, Revision(2), "other").await.unwrap();
         assert_eq!(ids(&index.search(scope, &query("orders")).await.unwrap()), [id]);
     }
     assert_eq!(subject.find("orders").await, [1]);

@@ -59,6 +59,7 @@ async fn a_stale_writer_changes_nothing() {
     subject.apply(4, vec![table(1, "a.former"), table(3, "a.deleted")], vec![2]).await;
     assert_eq!(subject.find("").await, [2, 1]);
     assert_eq!(subject.find("current").await, [1]);
+    assert_eq!(subject.index.checkpoint(SCOPE).await, Ok(Some("5".into())));
     subject.finish().await;
 }
 

@@ -25,7 +25,7 @@ fn file(root: &Path, ending: &str) -> PathBuf {
 
 async fn assert_corrupt_until_rebuilt(index: &dyn Index) {
     assert!(matches!(index.search(SCOPE, &query("orders")).await, Err(Error::Corrupt(_))));
-    assert!(matches!(index.publish(SCOPE, "2").await, Err(Error::Corrupt(_))));
+    assert!(matches!(index.publish(SCOPE, Revision(2), "2").await, Err(Error::Corrupt(_))));
     assert_eq!(index.generations(SCOPE.tenant).await, Ok(vec![SCOPE.generation]));
     index.drop_index(SCOPE).await.unwrap();
     index.create(SCOPE).await.unwrap();
@@ -89,7 +89,7 @@ async fn a_file_truncated_while_open_does_not_kill_the_process() {
 #[tokio::test]
 async fn a_second_writer_is_refused_without_harm() {
     let (folder, subject) = filled().await;
-    let refusal = Tantivy::new(folder.path()).publish(SCOPE, "2").await.unwrap_err();
+    let refusal = Tantivy::new(folder.path()).publish(SCOPE, Revision(2), "2").await.unwrap_err();
     assert!(matches!(refusal, Error::Unavailable(why) if why.contains("another process")));
     assert_eq!(subject.find("orders").await, [1]);
 }

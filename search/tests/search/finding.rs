@@ -196,7 +196,7 @@ pub async fn suggestions_complete_names(subject: &Subject) {
     for (text, expected) in
         [("u", &[1, 4, 2][..]), ("user_o", &[4]), ("dwd.us", &[1, 2]), ("users.em", &[3])]
     {
-        let page = subject.index.suggest(SCOPE, &query(text)).await.unwrap();
+        let page = subject.index.search(SCOPE, &query(text).for_names()).await.unwrap();
         assert_eq!(ids(&page), expected, "{text}");
     }
 }

@@ -11,7 +11,7 @@ fn text_is_split_into_words() {
         ("dwd.user_orders", "dwd user orders"),
         ("parseHTTPRequest userIDs", "parse http request user ids"),
         ("orders2024 Café", "orders 2024 café"),
-        ("仓库温控SKU清单", "仓库温控 sku 清单"),
+        ("仓库温控SKU清单", "仓库 温控 sku 清单"),
         ("a:b (c* \" 100% _", "a b c 100"),
     ] {
         assert_eq!(query(text).words().join(" "), words);

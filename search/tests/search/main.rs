@@ -60,7 +60,7 @@ impl Subject {
 
     async fn apply(&self, revision: i64, upserts: Vec<Document>, deletes: Vec<i64>) {
         self.index.write(SCOPE, Revision(revision), upserts, deletes).await.unwrap();
-        self.index.publish(SCOPE, &revision.to_string()).await.unwrap();
+        self.index.publish(SCOPE, Revision(revision), &revision.to_string()).await.unwrap();
     }
 
     async fn search(&self, query: &Query) -> Page {
