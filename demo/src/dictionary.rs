@@ -170,8 +170,10 @@ impl Dictionary<'_> {
     async fn rules(&self) -> Result<Vec<CreateQualityRuleInput>> {
         use Severity::{Critical, Warning};
         let not_null = || Check::NotNull(Tolerance::default());
-        let statuses =
-            Check::Enum(Enum { values: vec!["paid".into(), "cancelled".into()], tolerance: None });
+        let statuses = Check::Enum(Enum {
+            values: vec!["paid".into(), "cancelled".into()],
+            ..Default::default()
+        });
         let at_least = |min: i64| Bounds { min: Some(min.into()), ..Default::default() };
         let rules = [
             ("ods.orders", Some("customer_id"), "Every order has a customer", Critical, not_null()),

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use bigdecimal::{BigDecimal, Signed};
-use veinway_model::quality::{Bounds, Decimal};
+use veinway_model::quality::{Bounds, Decimal, Tolerance};
 
 use crate::{Invalid, input::ensure};
 
@@ -16,7 +16,7 @@ pub(crate) struct Interval {
 
 impl Interval {
     pub fn new(bounds: &Bounds, field: &str) -> Result<Self, Invalid> {
-        let Bounds { min, max, equals, tolerance: _ } = bounds.clone();
+        let Bounds { min, max, equals, .. } = bounds.clone();
         let has_ends = min.is_some() || max.is_some();
         ensure(has_ends != equals.is_some(), field, "give min, max or both, or else equals")?;
         if let (Some(min), Some(max)) = (&min, &max) {
@@ -27,8 +27,8 @@ impl Interval {
 
     /// For one number, where there are no rows to tolerate.
     pub fn of_measure(bounds: &Bounds, field: &str) -> Result<Self, Invalid> {
-        let tolerance = format!("{field}.tolerance");
-        ensure(bounds.tolerance.is_none(), &tolerance, "only a range takes a tolerance")?;
+        let is_strict = bounds.tolerance() == Tolerance::default();
+        ensure(is_strict, field, "only a range has rows that may fail")?;
         Self::new(bounds, field)
     }
 

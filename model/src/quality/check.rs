@@ -80,25 +80,44 @@ macro_rules! inputs {
     ($($(#[$meta:meta])* pub struct $name:ident as $graphql:literal { $($body:tt)* })+) => {$(
         #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, InputObject)]
         #[graphql(name = $graphql)]
-        #[serde(rename_all = "camelCase")]
+        #[serde(rename_all = "camelCase", deny_unknown_fields)]
         $(#[$meta])*
         pub struct $name { $($body)* }
     )+};
 }
 
-inputs! {
-    /// How many rows may fail. The rule passes while either limit holds.
-    #[derive(Default)]
-    pub struct Tolerance as "ToleranceInput" {
-        /// A number of rows.
-        #[graphql(default)]
-        #[serde(default)]
-        pub max_failing_rows: i32,
-        /// A share of the rows checked, from 0 to 1.
-        pub max_failing_ratio: Option<Decimal>,
-    }
+/// The same, with the fields of a tolerance. They are spelled out, since serde can neither keep a
+/// decimal exact nor place a mistake in a flattened struct.
+macro_rules! tolerant_inputs {
+    ($($(#[$meta:meta])* pub struct $name:ident as $graphql:literal { $($body:tt)* })+) => {$(
+        inputs! {
+            $(#[$meta])*
+            pub struct $name as $graphql {
+                $($body)*
+                /// How many rows may fail. The rule passes while this or `maxFailingRatio` holds.
+                #[graphql(default)]
+                #[serde(default)]
+                pub max_failing_rows: i32,
+                /// What share of the rows checked may fail, from 0 to 1.
+                pub max_failing_ratio: Option<Decimal>,
+            }
+        }
 
-    /// Inclusive. Give `min`, `max` or both, or else `equals`.
+        impl $name {
+            pub fn tolerance(&self) -> Tolerance {
+                let (max_failing_rows, ratio) = (self.max_failing_rows, &self.max_failing_ratio);
+                Tolerance { max_failing_rows, max_failing_ratio: ratio.clone() }
+            }
+        }
+    )+};
+}
+
+tolerant_inputs! {
+    /// How many rows may fail. By default none.
+    #[derive(Default)]
+    pub struct Tolerance as "ToleranceInput" {}
+
+    /// Inclusive. Give `min`, `max` or both, or else `equals`. Only `range` has rows that may fail.
     #[derive(Default)]
     pub struct Bounds as "BoundsInput" {
         /// The least that passes.
@@ -107,16 +126,12 @@ inputs! {
         pub max: Option<Decimal>,
         /// The one value that passes.
         pub equals: Option<Decimal>,
-        /// For `range` only: how many rows may lie outside. By default none.
-        pub tolerance: Option<Tolerance>,
     }
 
     /// A key of several columns.
     pub struct UniqueTogether as "UniqueTogetherInput" {
         /// The key's columns.
         pub columns: Vec<String>,
-        /// How many rows may fail. By default none.
-        pub tolerance: Option<Tolerance>,
     }
 
     /// A pattern for values.
@@ -124,17 +139,14 @@ inputs! {
         /// In the engine's own syntax (for SQLite, that of Rust's `regex`). It minds case, and may
         /// match any part of a value unless anchored with `^` and `$`.
         pub pattern: String,
-        /// How many rows may fail. By default none.
-        pub tolerance: Option<Tolerance>,
     }
 
     /// A list of allowed values.
+    #[derive(Default)]
     pub struct Enum as "EnumInput" {
         /// Compared as numbers in a column of numbers, and otherwise as exact text, whatever the
         /// column's collation.
         pub values: Vec<String>,
-        /// How many rows may fail. By default none.
-        pub tolerance: Option<Tolerance>,
     }
 
     /// Where values must occur.
@@ -146,10 +158,10 @@ inputs! {
         /// For a key of several columns, these stand in for the rule's column. A row with a NULL
         /// among them is left out.
         pub columns: Option<Vec<String>>,
-        /// How many rows may fail. By default none.
-        pub tolerance: Option<Tolerance>,
     }
+}
 
+inputs! {
     /// A query of your own.
     pub struct CustomSql as "CustomSqlInput" {
         /// One read-only query, in the source's dialect, whose outputs have distinct names.

@@ -22,17 +22,16 @@ const MAX_TEXT_BYTES: usize = 10_000;
 pub(super) fn not_null(target: &Target, tolerance: &Tolerance) -> Result<Plan, Invalid> {
     let fault = format!("no value in {}", target.column()?.name);
     let failures = Failures::scanned(target, format!("{} IS NULL", target.value()?), fault);
-    failures.plan(target, Some(tolerance), "check.notNull")
+    failures.plan(target, tolerance.clone(), "check.notNull")
 }
 
 pub(super) fn unique(target: &Target, tolerance: &Tolerance) -> Result<Plan, Invalid> {
-    repeats(target, &[target.column()?]).plan(target, Some(tolerance), "check.unique")
+    repeats(target, &[target.column()?]).plan(target, tolerance.clone(), "check.unique")
 }
 
 pub(super) fn unique_together(target: &Target, check: &UniqueTogether) -> Result<Plan, Invalid> {
     let columns = key(target.table, &check.columns, "check.uniqueTogether.columns")?;
-    let tolerance = check.tolerance.as_ref();
-    repeats(target, &columns).plan(target, tolerance, "check.uniqueTogether.tolerance")
+    repeats(target, &columns).plan(target, check.tolerance(), "check.uniqueTogether")
 }
 
 /// Counts the rows beyond the first of each value, and lists all that share one. It has a query of
@@ -64,8 +63,7 @@ pub(super) fn range(target: &Target, bounds: &Bounds) -> Result<Plan, Invalid> {
     ];
     let condition = format!("({})", ways_out.iter().flatten().join(" OR "));
     let fault = format!("a value in {} that is not {interval}", target.column()?.name);
-    let tolerance = bounds.tolerance.as_ref();
-    Failures::scanned(target, condition, fault).plan(target, tolerance, "check.range.tolerance")
+    Failures::scanned(target, condition, fault).plan(target, bounds.tolerance(), "check.range")
 }
 
 pub(super) fn regex(target: &Target, check: &Regex) -> Result<Plan, Invalid> {
@@ -79,8 +77,7 @@ pub(super) fn regex(target: &Target, check: &Regex) -> Result<Plan, Invalid> {
     }
     let condition = target.dialect.does_not_match(&target.value()?, &check.pattern);
     let fault = format!("a value in {} that does not match the pattern", target.column()?.name);
-    let tolerance = check.tolerance.as_ref();
-    Failures::scanned(target, condition, fault).plan(target, tolerance, "check.regex.tolerance")
+    Failures::scanned(target, condition, fault).plan(target, check.tolerance(), "check.regex")
 }
 
 pub(super) fn one_of(target: &Target, check: &Enum) -> Result<Plan, Invalid> {
@@ -100,8 +97,7 @@ pub(super) fn one_of(target: &Target, check: &Enum) -> Result<Plan, Invalid> {
     let value = if is_number { target.number()? } else { dialect.exact_text(&target.value()?) };
     let condition = format!("{value} NOT IN ({})", literals.join(", "));
     let fault = format!("a value in {} that is not in the list", column.name);
-    let tolerance = check.tolerance.as_ref();
-    Failures::scanned(target, condition, fault).plan(target, tolerance, "check.enum.tolerance")
+    Failures::scanned(target, condition, fault).plan(target, check.tolerance(), "check.enum")
 }
 
 /// It has a query of its own, so that the engine can make a join of it.
@@ -135,7 +131,7 @@ pub(super) fn foreign_key(
         condition,
         fault: format!("a value in {} that is not in {}", names(&own), other.path),
     };
-    failures.plan(target, check.tolerance.as_ref(), "check.foreignKey.tolerance")
+    failures.plan(target, check.tolerance(), "check.foreignKey")
 }
 
 fn all_present(target: &Target, columns: &[&Column]) -> String {
@@ -166,15 +162,9 @@ impl Failures {
         Self { count: target.count_where(&condition), condition, fault }
     }
 
-    fn plan(
-        self,
-        target: &Target,
-        tolerance: Option<&Tolerance>,
-        field: &str,
-    ) -> Result<Plan, Invalid> {
+    fn plan(self, target: &Target, tolerance: Tolerance, field: &str) -> Result<Plan, Invalid> {
         let Self { count, condition, fault } = self;
-        let Tolerance { max_failing_rows, max_failing_ratio } =
-            tolerance.cloned().unwrap_or_default();
+        let Tolerance { max_failing_rows, max_failing_ratio } = tolerance;
         let most = BigDecimal::from(max_failing_rows);
         ensure_not_negative(&most, &format!("{field}.maxFailingRows"))?;
         let ratio = max_failing_ratio.unwrap_or_default();

@@ -41,7 +41,7 @@ async fn every_input_is_described() {
 #[test]
 fn a_check_survives_the_record() {
     let key = check(json!({"foreignKey": {
-        "referencedTableId": "asset_1f", "referencedColumns": ["id"], "tolerance": {"maxFailingRatio": 0.1}
+        "referencedTableId": "asset_1f", "referencedColumns": ["id"], "maxFailingRatio": 0.1
     }}));
     assert_eq!(key.other_table(), Some(AssetId(0x1f)));
     assert_eq!(serde_json::from_value::<Check>(serde_json::to_value(&key).unwrap()).unwrap(), key);

@@ -80,7 +80,7 @@ async fn tolerances_and_filters_apply(engine: SourceKind) {
         (rule!("code", {"notNull": {"maxFailingRows": 1}}), Failed, "2"),
         (rule!("code", {"notNull": {"maxFailingRatio": "0.33333333333333333334"}}), Passed, "2"),
         (rule!("code", {"notNull": {"maxFailingRatio": "0.33333333333333333333"}}), Failed, "2"),
-        (rule!("price", {"range": {"min": 0, "tolerance": {"maxFailingRows": 1}}}), Passed, "1"),
+        (rule!("price", {"range": {"min": 0, "maxFailingRows": 1}}), Passed, "1"),
         (filtered(either, rule!("code", {"notNull": {"maxFailingRatio": 0.5}})), Passed, "1"),
         (filtered(either, rule!("code", {"notNull": {"maxFailingRatio": 0.4}})), Failed, "1"),
         (filtered("region = 'north'", rule!("code", {"unique": {}})), Passed, "0"),

@@ -58,11 +58,7 @@ fn a_mistake_names_its_field_and_cause() {
         (rule!("id", {"range": {"min": 2, "max": 1}}), "check.range.min", "above max"),
         (rule!("Name", {"range": {"min": 2}}), "column", "Name is text"),
         (rule!("", {"volume": {"max": -1}}), "check.volume", "negative"),
-        (
-            rule!("", {"volume": {"max": 1, "tolerance": {}}}),
-            "check.volume.tolerance",
-            "only a range",
-        ),
+        (rule!("", {"volume": {"max": 1, "maxFailingRows": 1}}), "check.volume", "only a range"),
         (rule!("id", {"enum": {"values": []}}), "check.enum.values", "from 1"),
         (rule!("id", {"enum": {"values": ["1) OR (1"]}}), "check.enum.values", "holds numbers"),
         (rule!("Name", {"regex": {"pattern": "a\0"}}), "check.regex.pattern", "NUL"),
