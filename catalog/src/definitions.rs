@@ -9,7 +9,7 @@ use veinway_model::{
 use crate::{
     Caller, Catalog, Error, Result, Tag, Term, check,
     labels::{tags::edit_tag, terms::edit_term},
-    quality::put_rule,
+    quality::{Subjects, put_rule},
 };
 
 const MAX_DEFINITIONS: usize = 10_000;
@@ -86,9 +86,12 @@ impl Catalog {
                 edit_term(&mut tx, term, input.into()).await.map_err(within("terms", index))?;
             applied.terms.push(outcome(before, term));
         }
+        let checks = rules.iter().map(|rule| (rule.table_id, &rule.check)).collect();
+        let subjects = Subjects::of_checks(tx.read(), checks).await?;
         for (index, input) in rules.into_iter().enumerate() {
             once("rules", input.table_id.0, &input.name).map_err(within("rules", index))?;
-            let (before, rule) = put_rule(&mut tx, input).await.map_err(within("rules", index))?;
+            let (before, rule) =
+                put_rule(&mut tx, &subjects, input).await.map_err(within("rules", index))?;
             applied.rules.push(outcome(before, rule));
         }
         if dry_run { Ok(applied) } else { tx.commit_with(applied).await }

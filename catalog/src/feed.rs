@@ -3,7 +3,7 @@
 //! Each subscriber has only a cursor, so a slow one costs no memory and misses nothing. Those that
 //! keep up share one read of the log.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use futures::{Stream, TryStreamExt, stream};
 use itertools::Itertools;
@@ -16,6 +16,7 @@ use crate::{Alert, Caller, Catalog, Code, Commit, Error, Position, Result, quali
 
 /// How many commits are read at once, and kept for subscribers who are about to ask.
 const WINDOW: usize = 100;
+const RETRY: Duration = Duration::from_secs(1);
 
 pub struct AlertEvent {
     pub cursor: String,
@@ -93,7 +94,7 @@ impl Catalog {
         Ok(entries)
     }
 
-    /// Every commit after `at`, for ever. It waits out an outage of the database.
+    /// Every commit after `at`, for ever.
     fn follow(
         &self,
         caller: &Caller,
@@ -103,10 +104,7 @@ impl Catalog {
         let batches = stream::try_unfold(start, |(catalog, caller, mut bell, at)| async move {
             loop {
                 bell.mark_unchanged();
-                let entries = match catalog.entries_after(&caller, at).await {
-                    Err(error) if error.code == Code::Unavailable => Vec::new(),
-                    entries => entries?,
-                };
+                let entries = patiently(|| catalog.entries_after(&caller, at)).await?;
                 if let Some(last) = entries.last().map(|entry| Position::from(&entry.commit)) {
                     return Ok::<_, Error>(Some((
                         stream::iter(entries.into_iter().map(Ok)),
@@ -135,13 +133,11 @@ impl Catalog {
         filter: AlertFilter,
         after: Option<&str>,
     ) -> Result<impl Stream<Item = Result<AlertEvent>> + use<>> {
-        AlertMatcher::check(&filter)?;
-        let (position, seen) = match after.and_then(|cursor| cursor.split_once('.')) {
-            Some((position, seen)) => {
-                (Some(position), seen.parse().map_err(|cause| Error::bad_input("after", cause))?)
-            }
-            None => (after, usize::MAX),
-        };
+        AlertMatcher::check_names(self.store.read(caller.tenant), &filter).await?;
+        let numbered = after.and_then(|cursor| cursor.split_once('.'));
+        let numbered =
+            numbered.and_then(|(position, seen)| Some((Some(position), seen.parse().ok()?)));
+        let (position, seen) = numbered.unwrap_or((after, usize::MAX));
         let start = self.starting_point(caller, position).await?;
         let later = self.follow(caller, (&start.commit).into()).map_ok(|entry| (entry, 0));
         let (catalog, tenant, filter) = (self.clone(), caller.tenant, Arc::new(filter));
@@ -153,8 +149,8 @@ impl Catalog {
                     .iter()
                     .flat_map(|(_, alert)| alert.column_id.into_iter().chain([alert.asset_id]))
                     .collect_vec();
-                let matcher =
-                    AlertMatcher::new(catalog.store.read(tenant), &filter, &assets).await?;
+                let scope = catalog.store.read(tenant);
+                let matcher = patiently(|| AlertMatcher::new(scope, &filter, &assets)).await?;
                 let events = entry
                     .events
                     .iter()
@@ -185,29 +181,8 @@ impl Catalog {
         let start = self.starting_point(caller, after).await?;
         let event = |entry: Arc<Entry>| {
             let Commit { committed_at, actor, changes, .. } = &entry.commit;
-            let Changes {
-                assets,
-                details,
-                edges,
-                tags,
-                classifications,
-                terms,
-                owners,
-                sources,
-                ..
-            } = &changes.0;
-            let counts = [
-                assets.len(),
-                details.len(),
-                edges.len(),
-                tags.len(),
-                classifications.len(),
-                terms.len(),
-                owners.len(),
-                sources.len(),
-            ];
             let cursor = Position::from(&entry.commit).to_string();
-            let event = (counts != [0; 8]).then(|| CatalogEvent {
+            let event = touches_the_catalog(changes).then(|| CatalogEvent {
                 cursor,
                 at: *committed_at,
                 actor: actor.clone(),
@@ -216,5 +191,30 @@ impl Catalog {
             std::future::ready(Ok(event))
         };
         Ok(self.follow(caller, (&start.commit).into()).try_filter_map(event))
+    }
+}
+
+fn touches_the_catalog(changes: &Changes) -> bool {
+    let counts = [
+        changes.assets.len(),
+        changes.details.len(),
+        changes.edges.len(),
+        changes.tags.len(),
+        changes.classifications.len(),
+        changes.terms.len(),
+        changes.owners.len(),
+        changes.sources.len(),
+    ];
+    counts.iter().any(|count| *count > 0)
+}
+
+/// Waits out an outage of the database, so that it neither ends a stream nor leaves a gap in it.
+async fn patiently<T, F: Future<Output = Result<T>>>(read: impl Fn() -> F) -> Result<T> {
+    loop {
+        match read().await {
+            Err(error) if error.code == Code::Unavailable => {}
+            answer => return answer,
+        }
+        tokio::time::sleep(RETRY).await;
     }
 }

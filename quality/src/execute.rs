@@ -2,6 +2,8 @@
 
 use veinway_model::SourceId;
 
+pub(crate) const REJECTED: &str = "the source rejected the query";
+
 pub trait Execute: Sync {
     /// Runs one read-only query. Several are asked for at once, so the limits on time and on
     /// concurrency are the implementation's. A check's query returns at most two rows.
@@ -27,6 +29,6 @@ pub enum SourceError {
     #[error("{0}")]
     Unavailable(String),
     /// The source works, but this statement does not.
-    #[error("the source rejected the query: {0}")]
+    #[error("{REJECTED}: {0}")]
     Rejected(String),
 }

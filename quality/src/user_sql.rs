@@ -21,17 +21,26 @@ const MAX_TOKENS: usize = 5_000;
 
 /// The filter in parentheses, if it is one expression over the table's columns.
 pub(crate) fn condition(table: &Table, text: &str) -> Result<String, String> {
-    let expression = parse(table.engine, text, "one SQL condition", |parser| parser.parse_expr())?;
-    inspect(&expression, Some(table))?;
+    inspect(&parse_condition(table.engine, text)?, Some(table))?;
     Ok(enclosed(text))
 }
 
 /// The query in parentheses, if it is one that only reads.
 pub(crate) fn query(engine: SourceKind, text: &str) -> Result<String, String> {
-    let text = text.trim_end_matches(|c: char| c == ';' || c.is_whitespace());
-    let query = parse(engine, text, "one read-only query", |parser| parser.parse_query())?;
-    inspect(&query, None)?;
-    Ok(enclosed(text))
+    inspect(&parse_query(engine, text)?, None)?;
+    Ok(enclosed(unterminated(text)))
+}
+
+pub(crate) fn parse_condition(engine: SourceKind, text: &str) -> Result<Expr, String> {
+    parse(engine, text, "one SQL condition", |parser| parser.parse_expr())
+}
+
+pub(crate) fn parse_query(engine: SourceKind, text: &str) -> Result<Box<Query>, String> {
+    parse(engine, unterminated(text), "one read-only query", |parser| parser.parse_query())
+}
+
+fn unterminated(text: &str) -> &str {
+    text.trim_end_matches(|c: char| c == ';' || c.is_whitespace())
 }
 
 fn enclosed(text: &str) -> String {

@@ -22,7 +22,7 @@ impl Catalog {
         caller.authorize(Action::PutChannel)?;
         let name = check::label("name", &input.name)?;
         let filter = input.filter.unwrap_or_default();
-        AlertMatcher::check(&filter)?;
+        AlertMatcher::check_names(self.store.read(caller.tenant), &filter).await?;
         check::link("url", input.url.as_ref())?;
         check::line("secret", input.secret.as_ref())?;
         let encoded = input.secret.as_ref().and_then(|secret| secret.strip_prefix("whsec_"));

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
-use veinway_entities::{channel, notice, task};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
+use veinway_entities::{alert, channel, notice, rule, task};
 use veinway_model::{
     AffectedDashboard, AlertId, AlertKind, AlertState, AssetId, AssetKind, ChannelId, Notification,
     NotificationItem, NotificationKind, TaskKind, TaskState, TenantId, Timestamp,
@@ -39,8 +39,20 @@ impl Catalog {
     pub async fn compose_notifications(&self, tenant: TenantId, quiet: Duration) -> Result<()> {
         let (caller, scope, now) =
             (&Caller::system(tenant), self.store.read(tenant), Timestamp::now());
-        let mut notices =
-            scope.all(scope.own(notice::Entity::find()).order_by_asc(notice::Column::Id)).await?;
+        let due = scope.own(unmuted(now)).order_by_asc(notice::Column::Id);
+        let Some(oldest) = scope.one(due.clone()).await? else { return Ok(()) };
+        let may_wait = oldest.created_at + quiet + MAX_HOLD > now;
+        let checking = task::Entity::find()
+            .filter(task::Column::State.is_in([TaskState::Queued, TaskState::Running]))
+            .filter(task::Column::Kind.eq(TaskKind::Check));
+        if may_wait && !scope.all(checking).await?.is_empty() {
+            return Ok(());
+        }
+        // Read only now, so that a check that has just ended is wholly among them.
+        let notices = scope.all(due).await?;
+        if notices.last().is_none_or(|newest| may_wait && newest.created_at + quiet > now) {
+            return Ok(());
+        }
         let alerts = self
             .alerts(caller, &notices.iter().map(|notice| notice.alert_id).collect_vec())
             .await?;
@@ -48,16 +60,6 @@ impl Catalog {
             self.rules(caller, &alerts.values().map(|alert| alert.rule_id).collect_vec()).await?;
         let muted_until =
             |id: &AlertId| rules.get(&alerts[id].rule_id).and_then(|rule| rule.muted_until);
-        notices.retain(|notice| muted_until(&notice.alert_id) < Some(now));
-        let (Some(oldest), Some(newest)) = (notices.first(), notices.last()) else { return Ok(()) };
-        let checking = task::Entity::find()
-            .filter(task::Column::State.is_in([TaskState::Queued, TaskState::Running]));
-        let checking = scope.all(checking.filter(task::Column::Kind.eq(TaskKind::Check))).await?;
-        if (newest.created_at + quiet > now || !checking.is_empty())
-            && oldest.created_at + quiet + MAX_HOLD > now
-        {
-            return Ok(());
-        }
 
         // An alert that opened and resolved while it was muted is no news.
         let held = notices
@@ -190,6 +192,15 @@ impl Catalog {
     }
 }
 
+/// The notices of rules that are not muted. The others wait for the mute to end.
+fn unmuted(now: Timestamp) -> Select<notice::Entity> {
+    let muted = rule::Entity::find().select_only().column(rule::Column::Id);
+    let muted = muted.filter(rule::Column::MutedUntil.gte(now)).into_query();
+    let held = alert::Entity::find().select_only().column(alert::Column::Id);
+    let held = held.filter(alert::Column::RuleId.in_subquery(muted)).into_query();
+    notice::Entity::find().filter(notice::Column::AlertId.not_in_subquery(held))
+}
+
 /// An alert's likeliest cause, then that one's, and so on as far as they are known.
 fn trace<'a>(
     alert: &Alert,
@@ -199,7 +210,7 @@ fn trace<'a>(
         Evidence::Alert(upstream) => causes.get(&upstream.id),
         _ => None,
     };
-    // Tables in a cycle blame each other.
+    // A cycle too large for one walk could still lead round for ever.
     std::iter::successors(causes.get(&alert.id), further).take(causes.len())
 }
 

@@ -3,14 +3,17 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
+use rustc_hash::FxHashMap;
+use sea_orm::{ColumnTrait, QueryFilter, QuerySelect, QueryTrait};
 use veinway_entities::{channel, result};
 use veinway_model::{
-    Action, NotificationItem, NotificationKind, Timestamp, Work, quality::CheckOutcome,
+    Action, NotificationItem, NotificationKind, RuleId, Timestamp, Work, quality::CheckOutcome,
 };
 
 use super::deliveries::{self, notification};
-use crate::{Caller, Catalog, Outcome, Result, Task, quality::AlertMatcher, store::grouped};
+use crate::{
+    Caller, Catalog, CheckResult, Outcome, Result, Task, quality::AlertMatcher, store::Scope,
+};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
@@ -27,12 +30,9 @@ impl Catalog {
         let channels = scope
             .all(scope.find::<channel::Entity>().filter(channel::Column::WantsDigest.eq(true)))
             .await?;
-        let bad = result::Entity::find()
-            .filter(result::Column::CheckedAt.between(end.minus(DAY), end))
-            .filter(result::Column::Outcome.ne(CheckOutcome::Passed))
-            .order_by_desc(result::Column::Id);
-        let bad = grouped(scope.all(bad).await?.into_iter().map(|result| (result.rule_id, result)));
-        let rules = self.rules(caller, &bad.keys().copied().collect_vec()).await?;
+        let bad = bad_runs(scope, end).await?;
+        let mut rules = self.rules(caller, &bad.keys().copied().collect_vec()).await?;
+        rules.retain(|_, rule| rule.is_enabled);
         let subjects = rules
             .values()
             .flat_map(|rule| rule.column_id.into_iter().chain([rule.table_id]))
@@ -51,10 +51,7 @@ impl Catalog {
                 rule: rule.name.clone(),
                 table: tables[&rule.table_id].qualified_name.clone(),
                 severity: rule.severity,
-                message: match bad[&rule.id].as_slice() {
-                    [only] => only.message.clone(),
-                    several => format!("{} times, lastly: {}", several.len(), several[0].message),
-                },
+                message: bad[&rule.id].clone(),
             });
             let items = items.collect_vec();
             let title = format!(
@@ -67,9 +64,29 @@ impl Catalog {
             digest.id = format!("digest_{:x}_{:x}", channel.id.0, end.0);
             digests.extend((digest.total > 0).then_some((channel.id, digest)));
         }
-        let outcome = Outcome::succeeded(format!("Queued for {} channels", digests.len()));
+        let outcome =
+            Outcome::succeeded(format!("Channels with failures to hear of: {}", digests.len()));
         let mut tx = self.store.upkeep(caller.tenant).await?;
         deliveries::queue(&mut tx, digests).await?;
         tx.commit_with(outcome).await
     }
+}
+
+/// For each rule that did not pass every run of the day before `end`, what it found.
+async fn bad_runs(scope: Scope<'_>, end: Timestamp) -> Result<FxHashMap<RuleId, String>> {
+    let tallies = (scope.find::<result::Entity>().select_only())
+        .expr(result::Column::Id.max())
+        .expr(result::Column::Id.count())
+        .filter(result::Column::CheckedAt.between(end.minus(DAY), end))
+        .filter(result::Column::Outcome.ne(CheckOutcome::Passed))
+        .group_by(result::Column::RuleId);
+    let tallies = scope.rows(tallies.into_query()).await?;
+    let counts: FxHashMap<i64, i64> =
+        tallies.iter().map(|row| row.try_get_many_by_index::<(i64, i64)>()).try_collect()?;
+    let latest = scope.get_many::<result::Entity>(counts.keys().copied().collect_vec()).await?;
+    let told = |result: CheckResult| match counts[&result.id.0] {
+        1 => (result.rule_id, result.message),
+        count => (result.rule_id, format!("{count} times, most recently: {}", result.message)),
+    };
+    Ok(latest.into_iter().map(told).collect())
 }

@@ -1,8 +1,8 @@
 //! An alert's life. It changes only under the write lock, so each step happens once.
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
-use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, Select};
+use rustc_hash::FxHashMap;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
 use veinway_entities::{
     alert::{Column, Entity},
     notice, rule,
@@ -12,10 +12,9 @@ use veinway_model::{
     quality::CheckOutcome,
 };
 
+use super::{AlertMatcher, filter};
 use crate::{
-    Alert, Caller, Catalog, CheckResult, Error, Label, Owner, Page, Paging, Position, Result, Rule,
-    Tag, check,
-    labels::linked,
+    Alert, Caller, Catalog, CheckResult, Error, Page, Paging, Position, Result, Rule,
     store::{Order, Scope, WriteTx, keyed},
 };
 
@@ -61,6 +60,7 @@ pub(super) async fn follow(tx: &mut WriteTx<'_>, latest: &[(Rule, CheckResult)])
             resolved_at: None,
         });
         (alert.title, alert.severity) = (rule.name.clone(), rule.severity);
+        (alert.asset_id, alert.column_id) = (rule.table_id, rule.column_id);
         (alert.message, alert.result_id) = (result.message.clone(), result.id);
         steps.push((alert, entered));
     }
@@ -103,91 +103,6 @@ async fn write(
     Ok(alerts)
 }
 
-/// A filter, ready to be tried on alerts that are already loaded.
-pub(crate) struct AlertMatcher<'a> {
-    filter: &'a AlertFilter,
-    /// The assets that meet its condition on tags, and those that meet the one on owners.
-    labelled: [Option<FxHashSet<AssetId>>; 2],
-}
-
-impl<'a> AlertMatcher<'a> {
-    pub fn check(filter: &AlertFilter) -> Result<()> {
-        check::list("filter.tableIds", filter.table_ids.as_deref().unwrap_or_default())?;
-        [&filter.tags, &filter.owners]
-            .iter()
-            .try_for_each(|names| check::list("filter", names.as_deref().unwrap_or_default()))
-    }
-
-    /// `assets` are the tables and columns of the alerts to be tried.
-    pub async fn new(
-        scope: Scope<'_>,
-        filter: &'a AlertFilter,
-        assets: &[AssetId],
-    ) -> Result<Self> {
-        let labelled = [
-            carrying::<Tag>(scope, &filter.tags, assets).await?,
-            carrying::<Owner>(scope, &filter.owners, assets).await?,
-        ];
-        Ok(Self { filter, labelled })
-    }
-
-    pub fn matches(&self, alert: &Alert, state: AlertState) -> bool {
-        let AlertFilter { states, kinds, .. } = self.filter;
-        allows(states, state)
-            && allows(kinds, alert.kind)
-            && self.covers(alert.asset_id, alert.column_id, alert.severity)
-    }
-
-    pub fn covers(
-        &self,
-        table: AssetId,
-        column: Option<AssetId>,
-        severity: veinway_model::quality::Severity,
-    ) -> bool {
-        allows(&self.filter.severities, severity)
-            && allows(&self.filter.table_ids, table)
-            && self
-                .labelled
-                .iter()
-                .flatten()
-                .all(|assets| column.iter().chain([&table]).any(|id| assets.contains(id)))
-    }
-}
-
-fn allows<T: PartialEq>(wanted: &Option<Vec<T>>, value: T) -> bool {
-    wanted.as_ref().is_none_or(|wanted| wanted.contains(&value))
-}
-
-async fn carrying<L: Label>(
-    scope: Scope<'_>,
-    names: &Option<Vec<String>>,
-    assets: &[AssetId],
-) -> Result<Option<FxHashSet<AssetId>>> {
-    let Some(names) = names else { return Ok(None) };
-    let keys = names.iter().map(|name| check::key(name)).collect_vec();
-    let labels = linked::<L>(scope, assets).await?.into_iter();
-    Ok(Some(
-        labels
-            .filter(|(_, labels)| {
-                labels.iter().any(|label| keys.contains(&check::key(label.name())))
-            })
-            .map(|(asset, _)| asset)
-            .collect(),
-    ))
-}
-
-async fn on_carriers<L: Label>(
-    scope: Scope<'_>,
-    names: &Option<Vec<String>>,
-) -> Result<Option<Condition>> {
-    let Some(names) = names else { return Ok(None) };
-    let labels = scope.all_named::<L>(names.iter().map(String::as_str).collect_vec()).await?;
-    let on = labels.values().flat_map(|label| {
-        [Column::AssetId, Column::ColumnId].map(|asset| asset.in_subquery(L::carriers(label.id())))
-    });
-    Ok(Some(on.fold(Condition::any().add(Column::Id.is_null()), Condition::add)))
-}
-
 impl Catalog {
     pub async fn alerts(
         &self,
@@ -223,22 +138,9 @@ impl Catalog {
         filter: &AlertFilter,
         paging: &Paging,
     ) -> Result<(Page<Alert>, Position)> {
-        fn any<T: Copy + Eq + std::hash::Hash + Into<sea_orm::Value>>(
-            column: Column,
-            wanted: &Option<Vec<T>>,
-        ) -> Option<sea_orm::sea_query::Expr> {
-            wanted.as_ref().map(|wanted| column.is_in(wanted.iter().copied().unique()))
-        }
         AlertMatcher::check(filter)?;
         let (scope, head) = (self.store.read(caller.tenant), self.log_head(caller).await?);
-        let matching = Condition::all()
-            .add_option(any(Column::State, &filter.states))
-            .add_option(any(Column::Severity, &filter.severities))
-            .add_option(any(Column::Kind, &filter.kinds))
-            .add_option(any(Column::AssetId, &filter.table_ids))
-            .add_option(on_carriers::<Tag>(scope, &filter.tags).await?)
-            .add_option(on_carriers::<Owner>(scope, &filter.owners).await?);
-        let alerts = scope.own(Entity::find()).filter(matching);
+        let alerts = scope.own(Entity::find()).filter(filter::condition(scope, filter).await?);
         Ok((scope.page(alerts, Order::NewestFirst(Column::Id, Column::Id), paging).await?, head))
     }
 
@@ -275,7 +177,9 @@ impl Catalog {
         }
         let rule = tx.read().rule("id", alert.rule_id).await?;
         tx.changes.rules.insert(rule.id);
-        tx.put::<rule::Entity>(vec![Rule { muted_until: until, ..rule }]).await?;
+        // When a mute ended is kept, to tell which alerts came and went during it.
+        let muted_until = until.or(rule.muted_until.min(Some(tx.now())));
+        tx.put::<rule::Entity>(vec![Rule { muted_until, ..rule }]).await?;
         tx.commit_with(alert).await
     }
 }

@@ -1,28 +1,20 @@
 //! What probably set an alert off. It is worked out when asked for, so it does not matter in which
 //! order the rules ran.
 
-use std::cmp::Reverse;
-
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter};
 use veinway_entities::{alert, asset, schema_version, script};
-use veinway_model::{AlertKind, AssetId, AssetKind, CauseKind, SchemaChangeKind, Timestamp};
+use veinway_model::{AlertKind, AssetId, CauseKind, SchemaChangeKind, Timestamp};
 
+use super::upstream::{self, Upstream};
 use crate::{
-    Alert, Caller, Catalog, Graph, Lineage, LineageRequest, Result, SchemaVersion,
-    store::{grouped, keyed},
+    Alert, Asset, Caller, Catalog, Result, SchemaVersion, Script,
+    store::{Scope, grouped, keyed},
 };
 
 const MAX_CAUSES: usize = 20;
-const UPSTREAM: LineageRequest = LineageRequest {
-    upstream: 100,
-    downstream: 0,
-    max_nodes: 2_000,
-    as_of: None,
-    uses: None,
-    include_jobs: false,
-};
+const MAX_CHANGES_NAMED: usize = 5;
 
 #[derive(Clone)]
 pub struct Cause {
@@ -52,163 +44,179 @@ impl Evidence {
     }
 }
 
-/// What lies upstream of one alert.
-struct Upstream {
-    /// Each dataset's next step towards the alert's table, which has none.
-    next: FxHashMap<AssetId, Option<AssetId>>,
-    /// Each job, and the nearest dataset that it writes.
-    jobs: FxHashMap<AssetId, AssetId>,
-    /// The columns that the alert's column is computed from.
-    columns: FxHashSet<AssetId>,
+/// Likeliest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likelihood {
+    /// A rule fails on a column that feeds the alert's.
+    FeedingFailure,
+    /// Another rule has begun to fail since the alert's last passed.
+    NewFailure,
+    Change,
+    /// The catalog learned of it after the alert opened: a crawl came late, or it is a mend.
+    LateChange,
+    /// The alert's rule has passed in spite of it.
+    OldFailure,
+    /// Columns were only added.
+    MildChange,
 }
 
-impl Upstream {
-    async fn of(graph: &Graph, alert: &Alert) -> Result<Self> {
-        let Lineage { nodes, edges, .. } =
-            graph.lineage(alert.asset_id, AssetKind::Table, &UPSTREAM).await?;
-        let depths: FxHashMap<_, _> = nodes.iter().map(|node| (node.id, node.depth)).collect();
-        let farthest_first = edges.iter().sorted_by_key(|edge| depths[&edge.to]).collect_vec();
-        let inward = farthest_first.iter().filter(|edge| depths[&edge.from] < depths[&edge.to]);
-        let mut columns = FxHashSet::default();
-        if let Some(column) = alert.column_id {
-            columns.extend(
-                graph
-                    .lineage(column, AssetKind::Column, &UPSTREAM)
-                    .await?
-                    .nodes
-                    .iter()
-                    .map(|node| node.id),
-            );
-        }
-        Ok(Self {
-            next: inward
-                .map(|edge| (edge.from, Some(edge.to)))
-                .chain([(alert.asset_id, None)])
-                .collect(),
-            jobs: farthest_first.iter().filter_map(|edge| Some((edge.job?, edge.to))).collect(),
-            columns,
-        })
-    }
-
-    fn path(&self, from: AssetId) -> Vec<AssetId> {
-        std::iter::successors(Some(from), |id| self.next.get(id).copied().flatten()).collect()
-    }
+/// All that has happened upstream of some alerts since the earliest of them was sound.
+struct Suspects {
+    failures: FxHashMap<AssetId, Vec<Alert>>,
+    versions: Vec<SchemaVersion>,
+    scripts: Vec<Script>,
+    places: FxHashMap<AssetId, Asset>,
 }
 
 impl Catalog {
-    /// Each alert's likely causes, likeliest first: a failing rule on a column that feeds this one,
-    /// then other failing rules, each the farthest upstream first, then changes, nearest first.
+    /// Each alert's likely causes, likeliest first. Of equally likely failures the farthest upstream
+    /// comes first, and of changes the nearest.
     pub async fn causes(&self, caller: &Caller, alerts: &[Alert]) -> Result<Vec<Vec<Cause>>> {
-        let (scope, graph) = (self.store.read(caller.tenant), self.graph(caller).await?);
-        let mut upstreams = Vec::new();
-        for alert in alerts {
-            upstreams.push(Upstream::of(&graph, alert).await?);
+        let graph = self.graph(caller).await?;
+        let (mut tables, mut columns) = (FxHashMap::default(), FxHashMap::default());
+        for table in alerts.iter().map(|alert| alert.asset_id).unique().collect_vec() {
+            tables.insert(table, Upstream::of(&graph, table).await?);
         }
-        let earliest = alerts.iter().map(|alert| alert.sound_at).min().unwrap_or_default();
-        let datasets =
-            upstreams.iter().flat_map(|upstream| upstream.next.keys().copied()).collect_vec();
-        let jobs =
-            upstreams.iter().flat_map(|upstream| upstream.jobs.keys().copied()).collect_vec();
+        for column in alerts.iter().filter_map(|alert| alert.column_id).unique().collect_vec() {
+            columns.insert(column, upstream::columns(&graph, column).await?);
+        }
+        let since = alerts.iter().map(|alert| alert.sound_at).min().unwrap_or_default();
+        let suspects = Suspects::among(self.store.read(caller.tenant), &tables, since).await?;
+
+        let causes = |alert: &Alert| {
+            let upstream = &tables[&alert.asset_id];
+            let feeding = alert.column_id.map(|column| &columns[&column]);
+            let found = chain!(
+                suspects.failures(alert, upstream, feeding),
+                suspects.schema_changes(alert, upstream),
+                suspects.sql_changes(alert, upstream),
+            );
+            let ranked = found.sorted_by_key(|(likelihood, cause)| {
+                let (kind, hops) = (cause.evidence.kind(), cause.path.len() as isize);
+                let hops = if kind == CauseKind::FailingRule { -hops } else { hops };
+                (*likelihood, hops, cause.at, cause.asset)
+            });
+            ranked.take(MAX_CAUSES).map(|(_, cause)| cause).collect()
+        };
+        Ok(alerts.iter().map(causes).collect())
+    }
+}
+
+impl Suspects {
+    async fn among(
+        scope: Scope<'_>,
+        upstreams: &FxHashMap<AssetId, Upstream>,
+        since: Timestamp,
+    ) -> Result<Self> {
+        let datasets = upstreams.values().flat_map(|each| each.next.keys().copied()).collect_vec();
+        let jobs = upstreams.values().flat_map(|each| each.jobs.keys().copied()).collect_vec();
 
         let lasted = Condition::any()
             .add(alert::Column::ResolvedAt.is_null())
-            .add(alert::Column::ResolvedAt.gt(earliest));
+            .add(alert::Column::ResolvedAt.gt(since));
         let failures = alert::Entity::find()
             .filter(alert::Column::Kind.eq(AlertKind::CheckFailed))
             .filter(lasted);
         let failures = scope.by(failures, alert::Column::AssetId, datasets.clone()).await?;
         let versions =
-            schema_version::Entity::find().filter(schema_version::Column::CreatedAt.gt(earliest));
+            schema_version::Entity::find().filter(schema_version::Column::CreatedAt.gt(since));
         let mut versions = scope.by(versions, schema_version::Column::AssetId, datasets).await?;
         versions.retain(|version| !version.changes.is_empty());
-        let scripts = script::Entity::find().filter(script::Column::ChangedAt.gt(earliest));
+        let scripts = script::Entity::find().filter(script::Column::ChangedAt.gt(since));
         let scripts = scope.by(scripts, script::Column::AssetId, jobs).await?;
 
-        let places = itertools::chain!(
-            failures.iter().map(|a| a.asset_id),
-            versions.iter().map(|v| v.asset_id),
-            scripts.iter().map(|s| s.asset_id)
+        let places = chain!(
+            failures.iter().map(|failure| failure.asset_id),
+            versions.iter().map(|version| version.asset_id),
+            scripts.iter().map(|script| script.asset_id),
         );
-        let places =
-            keyed(scope.get_many::<asset::Entity>(places.collect_vec()).await?, |asset| asset.id);
-        let name = |id: AssetId| places.get(&id).map_or("", |asset| &asset.qualified_name);
-        let failures = grouped(failures.iter().map(|failure| (failure.asset_id, failure)));
-
-        let causes = |(alert, upstream): (&Alert, Upstream)| {
-            let is_during = |time: Timestamp| alert.sound_at < time && time <= alert.opened_at;
-            let overlaps = |other: &Alert| {
-                other.resolved_at.is_none_or(|end| end > alert.sound_at)
-                    && alert.resolved_at.is_none_or(|end| end > other.opened_at)
-            };
-            let mut ranked = Vec::new();
-            // A rule that can't run is not caused by bad data.
-            let tables = upstream
-                .next
-                .keys()
-                .filter(|id| **id != alert.asset_id && alert.kind == AlertKind::CheckFailed);
-            for &other in
-                tables.filter_map(|id| failures.get(id)).flatten().filter(|other| overlaps(other))
-            {
-                let (asset, path) = (other.asset_id, upstream.path(other.asset_id));
-                let feeds =
-                    other.column_id.is_some_and(|column| upstream.columns.contains(&column));
-                let summary =
-                    format!("`{}` failed on `{}`: {}", other.title, name(asset), other.message);
-                let rank = (if feeds { 0 } else { 1 }, -(path.len() as isize));
-                ranked.push((
-                    rank,
-                    Cause {
-                        evidence: Evidence::Alert(Box::new(other.clone())),
-                        asset,
-                        at: other.opened_at,
-                        summary,
-                        path,
-                    },
-                ));
-            }
-            for version in versions
-                .iter()
-                .filter(|v| upstream.next.contains_key(&v.asset_id) && is_during(v.created_at))
-            {
-                let (asset, path) = (version.asset_id, upstream.path(version.asset_id));
-                let changes = version.changes.iter().take(5).map(|change| {
-                    format!(
-                        "`{}` {}",
-                        change.column,
-                        change.kind.to_string().to_lowercase().replace('_', " ")
-                    )
-                });
-                let summary =
-                    format!("The columns of `{}` changed: {}", name(asset), changes.format(", "));
-                let is_mild =
-                    version.changes.iter().all(|change| change.kind == SchemaChangeKind::Added);
-                let rank = (if is_mild { 3 } else { 2 }, path.len() as isize);
-                ranked.push((
-                    rank,
-                    Cause {
-                        evidence: Evidence::Schema(version.clone()),
-                        asset,
-                        at: version.created_at,
-                        summary,
-                        path,
-                    },
-                ));
-            }
-            for script in scripts.iter().filter(|script| is_during(script.changed_at)) {
-                let Some(written) = upstream.jobs.get(&script.asset_id) else { continue };
-                let (asset, summary) =
-                    (script.asset_id, format!("The SQL of `{}` changed", name(script.asset_id)));
-                let path = [asset].into_iter().chain(upstream.path(*written)).dedup().collect_vec();
-                ranked.push((
-                    (2, path.len() as isize),
-                    Cause { evidence: Evidence::Sql, asset, at: script.changed_at, summary, path },
-                ));
-            }
-            ranked.sort_by_key(|(rank, cause)| {
-                (*rank, Reverse(cause.evidence.kind()), cause.at, cause.asset)
-            });
-            ranked.into_iter().take(MAX_CAUSES).map(|(_, cause)| cause).collect()
-        };
-        Ok(alerts.iter().zip(upstreams).map(causes).collect())
+        let places = scope.get_many::<asset::Entity>(places.collect_vec()).await?;
+        Ok(Self {
+            failures: grouped(failures.into_iter().map(|failure| (failure.asset_id, failure))),
+            versions,
+            scripts,
+            places: keyed(places, |asset| asset.id),
+        })
     }
+
+    fn name(&self, id: AssetId) -> &str {
+        self.places.get(&id).map_or("", |asset| &asset.qualified_name)
+    }
+
+    fn failures(
+        &self,
+        alert: &Alert,
+        upstream: &Upstream,
+        feeding: Option<&FxHashSet<AssetId>>,
+    ) -> Vec<(Likelihood, Cause)> {
+        // A rule that can't run is not caused by bad data.
+        if alert.kind != AlertKind::CheckFailed {
+            return Vec::new();
+        }
+        let may_be_cause = |other: &&Alert| {
+            let overlaps = other.resolved_at.is_none_or(|end| end > alert.sound_at)
+                && alert.resolved_at.is_none_or(|end| end > other.opened_at);
+            // Tables in a cycle would blame each other, so there only the earlier alert counts.
+            overlaps && (other.id < alert.id || !upstream.cycle.contains(&other.asset_id))
+        };
+        let cause = |other: &Alert| {
+            let likelihood = match other.column_id.zip(feeding) {
+                Some((column, feeding)) if feeding.contains(&column) => Likelihood::FeedingFailure,
+                _ if other.opened_at > alert.sound_at => Likelihood::NewFailure,
+                _ => Likelihood::OldFailure,
+            };
+            let Alert { asset_id: asset, opened_at: at, title, message, .. } = other;
+            let summary = format!("`{title}` failed on `{}`: {message}", self.name(*asset));
+            let (evidence, path) =
+                (Evidence::Alert(Box::new(other.clone())), upstream.path(*asset));
+            (likelihood, Cause { evidence, asset: *asset, at: *at, summary, path })
+        };
+        let tables = upstream.next.keys().filter(|table| **table != alert.asset_id);
+        tables
+            .filter_map(|table| self.failures.get(table))
+            .flatten()
+            .filter(may_be_cause)
+            .map(cause)
+            .collect()
+    }
+
+    fn schema_changes(&self, alert: &Alert, upstream: &Upstream) -> Vec<(Likelihood, Cause)> {
+        let cause = |version: &SchemaVersion| {
+            let (asset, at) = (version.asset_id, version.created_at);
+            let mut likelihood =
+                of_change(alert, at).filter(|_| upstream.next.contains_key(&asset))?;
+            if version.changes.iter().all(|change| change.kind == SchemaChangeKind::Added) {
+                likelihood = Likelihood::MildChange;
+            }
+            let changes = version.changes.iter().take(MAX_CHANGES_NAMED).map(|change| {
+                let kind = change.kind.to_string().to_lowercase().replace('_', " ");
+                format!("`{}` {kind}", change.column)
+            });
+            let summary =
+                format!("The columns of `{}` changed: {}", self.name(asset), changes.format(", "));
+            let (evidence, path) = (Evidence::Schema(version.clone()), upstream.path(asset));
+            Some((likelihood, Cause { evidence, asset, at, summary, path }))
+        };
+        self.versions.iter().filter_map(cause).collect()
+    }
+
+    fn sql_changes(&self, alert: &Alert, upstream: &Upstream) -> Vec<(Likelihood, Cause)> {
+        let cause = |&Script { asset_id: asset, changed_at: at, .. }: &Script| {
+            let (likelihood, written) = (of_change(alert, at)?, upstream.jobs.get(&asset)?);
+            let summary = format!("The SQL of `{}` changed", self.name(asset));
+            // A view is its own job.
+            let path = chain!([asset], upstream.path(*written)).dedup().collect();
+            Some((likelihood, Cause { evidence: Evidence::Sql, asset, at, summary, path }))
+        };
+        self.scripts.iter().filter_map(cause).collect()
+    }
+}
+
+fn of_change(alert: &Alert, at: Timestamp) -> Option<Likelihood> {
+    let is_during = alert.sound_at < at && alert.resolved_at.is_none_or(|end| at < end);
+    is_during.then_some(if at <= alert.opened_at {
+        Likelihood::Change
+    } else {
+        Likelihood::LateChange
+    })
 }

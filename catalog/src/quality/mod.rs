@@ -2,13 +2,17 @@
 
 mod alerts;
 mod causes;
+mod filter;
+mod masks;
 mod results;
 mod rules;
 mod run;
 mod subject;
+mod upstream;
 
-pub(crate) use alerts::AlertMatcher;
 pub use causes::{Cause, Evidence};
+pub(crate) use filter::AlertMatcher;
 pub use results::Report;
 pub(crate) use rules::{move_rules, put_rule};
+pub(crate) use subject::Subjects;
 pub use veinway_quality::{Rows as Sample, Score};

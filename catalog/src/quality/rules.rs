@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 use veinway_entities::{
-    Json,
+    Json, asset,
     rule::{Column, Entity},
 };
 use veinway_model::{
-    Action, AssetId, Patch, RuleId, Work,
+    Action, AssetId, Patch, RuleId, SourceId, Work,
     input::{CreateQualityRuleInput, UpdateQualityRuleInput},
     quality::Check,
 };
@@ -101,16 +101,31 @@ impl Catalog {
         tx.commit_with(rule).await
     }
 
+    /// For a source that is being deleted: its rules could only raise alerts that nobody can mend.
+    pub async fn switch_off_rules(&self, caller: &Caller, source: SourceId) -> Result<()> {
+        let mut tx = self.store.write(caller, Action::DeleteSource).await?;
+        let tables = asset::Entity::find().select_only().column(asset::Column::Id);
+        let tables = tables.filter(asset::Column::SourceId.eq(source)).into_query();
+        let rules = Entity::find().filter(Column::TableId.in_subquery(tables));
+        for rule in tx.read().all(rules.filter(Column::IsEnabled.eq(true))).await? {
+            switch_off(&mut tx, rule).await?;
+        }
+        tx.commit().await
+    }
+
     /// Its results go with it, and its alerts resolve.
     pub async fn delete_rule(&self, caller: &Caller, id: RuleId) -> Result<Rule> {
         let mut tx = self.store.write(caller, Action::DeleteRule).await?;
         let rule = tx.read().rule("id", id).await?;
-        let off = UpdateQualityRuleInput { is_enabled: Some(false), ..Default::default() };
-        edit(&mut tx, rule.clone(), off).await?;
+        switch_off(&mut tx, rule.clone()).await?;
         tx.changes.rules.insert(id);
         tx.delete::<Entity>([id]).await?;
         tx.commit_with(rule).await
     }
+}
+
+async fn switch_off(tx: &mut WriteTx<'_>, rule: Rule) -> Result<Rule> {
+    edit(tx, rule, UpdateQualityRuleInput { is_enabled: Some(false), ..Default::default() }).await
 }
 
 fn blank(tx: &mut WriteTx<'_>, input: &CreateQualityRuleInput) -> Rule {
@@ -139,11 +154,12 @@ fn blank(tx: &mut WriteTx<'_>, input: &CreateQualityRuleInput) -> Rule {
 /// Creates a rule or replaces the one with its name. Returns what was there, and what is.
 pub(crate) async fn put_rule(
     tx: &mut WriteTx<'_>,
+    subjects: &Subjects,
     input: CreateQualityRuleInput,
 ) -> Result<(Option<Rule>, Rule)> {
     let before = tx.read().rule_named(input.table_id, &input.name).await?;
     let rule = before.clone().unwrap_or_else(|| blank(tx, &input));
-    Ok((before, edit(tx, rule, input.into()).await?))
+    Ok((before, edit_with(tx, subjects, rule, input.into()).await?))
 }
 
 /// Whether two versions of a rule ask the source the same thing.
@@ -153,6 +169,17 @@ pub(super) fn ask_alike(a: &Rule, b: &Rule) -> bool {
 }
 
 async fn edit(tx: &mut WriteTx<'_>, before: Rule, input: UpdateQualityRuleInput) -> Result<Rule> {
+    let check = input.check.as_ref().unwrap_or(&before.check);
+    let subjects = Subjects::of_checks(tx.read(), vec![(before.table_id, check)]).await?;
+    edit_with(tx, &subjects, before, input).await
+}
+
+async fn edit_with(
+    tx: &mut WriteTx<'_>,
+    subjects: &Subjects,
+    before: Rule,
+    input: UpdateQualityRuleInput,
+) -> Result<Rule> {
     check::text("description", input.description.value())?;
     check::text("rowFilter", input.row_filter.value())?;
     check::text(
@@ -178,7 +205,6 @@ async fn edit(tx: &mut WriteTx<'_>, before: Rule, input: UpdateQualityRuleInput)
     }
     tx.note(rule.id, &rule.name);
 
-    let subjects = Subjects::of(tx.read(), std::slice::from_ref(&rule)).await?;
     let columns = subjects.columns(rule.table_id);
     if !matches!(*rule.check, Check::SchemaChange(_)) {
         rule.baseline = Json::default();

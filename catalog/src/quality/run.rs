@@ -9,12 +9,11 @@ use veinway_entities::{result, rule};
 use veinway_model::{
     Action, AssetId, RuleId, SourceId, TaskId, TaskState, Timestamp, Work, quality::CheckOutcome,
 };
-use veinway_quality::{Execute, Finding, Rows, SourceError};
+use veinway_quality::{Execute, Finding, Masks, Rows, SourceError};
 
-use super::{alerts, rules::ask_alike, subject::Subjects};
+use super::{alerts, masks, rules::ask_alike, subject::Subjects};
 use crate::{
-    Caller, Catalog, CheckResult, Error, Outcome, Progress, Result, Rule, Tag, Task,
-    labels::linked,
+    Caller, Catalog, CheckResult, Error, Outcome, Progress, Result, Rule, Task,
     store::{grouped, keyed},
 };
 
@@ -85,12 +84,19 @@ impl Catalog {
     ) -> Result<Outcome> {
         let scope = self.store.read(caller.tenant);
         let rules = scope.get_many::<rule::Entity>(ids.to_vec()).await?;
+        if rules.is_empty() {
+            return Ok(Outcome {
+                state: TaskState::Failed,
+                message: "there is no rule to run".into(),
+            });
+        }
         progress.expect(rules.len());
         let subjects = &Subjects::of(scope, &rules).await?;
         let sources = &self.reach(subjects, 2).await;
         let check = |(table, rules): (AssetId, Vec<Rule>)| async move {
             let began = Timestamp::now();
-            let findings = check_table(subjects, sources, table, &rules).await;
+            let masks = masks::of(scope, subjects, &rules).await?;
+            let findings = check_table(subjects, sources, table, &rules, &masks).await;
             let outcomes = findings.iter().map(|finding| finding.outcome).collect_vec();
             self.store_findings(caller, task, rules, findings, began).await?;
             progress.advance(outcomes.len());
@@ -195,23 +201,12 @@ impl Catalog {
         let (table, rule) = (subjects.table("ruleId", stored.table_id)?, subjects.rule(&stored)?);
         let Some(sql) = veinway_quality::sample_sql(&table, &rule, limit)? else { return Ok(None) };
 
-        let columns = subjects.columns(stored.table_id);
-        let tags =
-            linked::<Tag>(scope, &columns.iter().map(|column| column.id).collect_vec()).await?;
-        let masks = columns.iter().flat_map(|column| {
-            tags.get(&column.id)
-                .into_iter()
-                .flatten()
-                .filter_map(|tag| Some((column.name.clone(), tag.mask?)))
-        });
-        let masks = masks.collect_vec();
+        let masks = &masks::of(scope, &subjects, std::slice::from_ref(&stored)).await?[&id];
         let sample = self.reach(&subjects, limit).await.execute(table.source, &sql).await;
-        let mut sample = sample.map_err(
-            |(SourceError::Unavailable(cause) | SourceError::Rejected(cause))| {
-                Error::unavailable(cause)
-            },
-        )?;
-        veinway_quality::mask_sample(&mut sample, &table, &rule, &masks);
+        let mut sample = sample.map_err(|cause| {
+            Error::unavailable(masks.safe_error(&cause.to_string(), table.engine, &rule))
+        })?;
+        masks.apply(&mut sample, table.engine, &rule);
         Ok(Some(sample))
     }
 }
@@ -221,6 +216,7 @@ async fn check_table(
     sources: &Sources,
     table: AssetId,
     rules: &[Rule],
+    masks: &FxHashMap<RuleId, Masks>,
 ) -> Vec<Finding> {
     let table = subjects.table("table", table);
     let (mut runnable, mut findings) = (Vec::new(), Vec::new());
@@ -231,7 +227,11 @@ async fn check_table(
         }
     }
     if let Ok(table) = table {
-        findings.extend(veinway_quality::run(&table, &runnable, sources).await);
+        let found = veinway_quality::run(&table, &runnable, sources).await;
+        for (mut finding, rule) in found.into_iter().zip(&runnable) {
+            masks[&rule.id].redact(&mut finding, table.engine, rule);
+            findings.push(finding);
+        }
     }
     findings
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use veinway_entities::{asset, source};
-use veinway_model::{AssetId, AssetKind, CasePolicy, SourceId};
+use veinway_model::{AssetId, AssetKind, CasePolicy, SourceId, quality::Check};
 use veinway_quality::{Column, Invalid, Table};
 
 use crate::{
@@ -19,7 +19,7 @@ impl From<Invalid> for Error {
 }
 
 /// All that some rules read.
-pub(super) struct Subjects {
+pub(crate) struct Subjects {
     tables: FxHashMap<AssetId, Asset>,
     columns: FxHashMap<AssetId, Vec<Asset>>,
     pub sources: FxHashMap<SourceId, Source>,
@@ -27,10 +27,14 @@ pub(super) struct Subjects {
 
 impl Subjects {
     pub async fn of(scope: Scope<'_>, rules: &[Rule]) -> Result<Self> {
-        let ids = rules
-            .iter()
-            .flat_map(|rule| rule.check.other_table().into_iter().chain([rule.table_id]))
-            .collect_vec();
+        Self::of_checks(scope, rules.iter().map(|rule| (rule.table_id, &*rule.check)).collect())
+            .await
+    }
+
+    /// For checks that are yet to be saved, each with its table.
+    pub async fn of_checks(scope: Scope<'_>, checks: Vec<(AssetId, &Check)>) -> Result<Self> {
+        let read = checks.iter().flat_map(|(table, check)| [Some(*table), check.other_table()]);
+        let ids = read.flatten().collect_vec();
         let tables = scope.get_many::<asset::Entity>(ids.clone()).await?;
         let sources = scope
             .get_many::<source::Entity>(

@@ -7,7 +7,7 @@ use veinway_model::{
         Dimension, Mask, RuleType,
     },
 };
-use veinway_quality::{Rows, Score, mask, mask_sample, sample_sql, score};
+use veinway_quality::{Masks, Rows, Score, mask, sample_sql, score};
 
 use crate::{rule, validation::table};
 
@@ -57,7 +57,8 @@ fn a_sample_hides_sensitive_columns_even_when_renamed() {
             vec![text("2"), None, None],
         ],
     };
-    mask_sample(&mut sample, &table, &custom, &[("Name".into(), Mask::Email)]);
+    let named = vec![("id".into(), None), ("Name".into(), Some(Mask::Email))];
+    Masks { named, ..Masks::default() }.apply(&mut sample, table.engine, &custom);
     assert_eq!(
         sample.rows,
         [[text("1"), text("a***@example.com"), text("***")], [text("2"), None, None]]

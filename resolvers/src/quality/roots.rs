@@ -14,7 +14,7 @@ use crate::{
 struct FailingRows {
     /// The names of the columns.
     columns: Vec<String>,
-    /// Each value as the engine prints it, or masked if its column has a tag with a `mask`.
+    /// Each value as the engine prints it, or masked if its column or table has a tag with a `mask`.
     rows: Vec<Vec<Option<String>>>,
 }
 
@@ -132,7 +132,7 @@ impl QualityMutation {
     }
 
     /// Runs the rules named, or a table's, or else all that are on. The task is PARTIAL or FAILED only
-    /// if rules could not run; what they found is in its `results`.
+    /// if rules could not run, or there were none; what they found is in its `results`.
     async fn run_quality_checks(
         &self,
         ctx: &Context<'_>,

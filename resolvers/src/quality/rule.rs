@@ -151,7 +151,7 @@ impl QualityResult {
     }
 
     /// Failing rows for a rule on each row (for UNIQUE, rows beyond the first of each value); else
-    /// the measured value.
+    /// the measured value, or `***` if that is a value of a sensitive column.
     async fn actual_value(&self) -> Option<&str> {
         self.0.actual.as_deref()
     }
