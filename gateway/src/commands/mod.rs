@@ -1,5 +1,7 @@
 //! The subcommands other than `serve` and `schema`.
 
+mod apply;
+mod check;
 mod client;
 mod crawl;
 mod files;
@@ -28,6 +30,10 @@ pub enum Command {
     Record(Box<record::Record>),
     /// Tell what proposed DDL and changed jobs would break
     Impact(Box<impact::Impact>),
+    /// Run quality rules, and exit with 0 only if all pass
+    Check(Box<check::Check>),
+    /// Load rules, terms and tags from a YAML file
+    Apply(Box<apply::Apply>),
     /// Bring the search index or the lineage graph up to date, or print how they stand
     #[command(subcommand)]
     Sync(Box<sync::Sync>),
@@ -42,6 +48,8 @@ impl Command {
             Self::Lineage(lineage) => lineage.run(),
             Self::Record(record) => record.run().await,
             Self::Impact(impact) => impact.run().await,
+            Self::Check(check) => check.run().await,
+            Self::Apply(apply) => apply.run().await,
             Self::Sync(sync) => sync.run().await,
             Self::Verify(verify) => verify.run().await,
         }
