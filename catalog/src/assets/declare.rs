@@ -8,7 +8,7 @@ use veinway_model::{
     input::{ColumnInput, PutAssetInput},
 };
 
-use super::{ColumnSpec, Editor, MAX_COLUMNS, is_live, names};
+use super::{ColumnSpec, Editor, MAX_COLUMNS, is_live, logged_as, names};
 use crate::{Asset, AssetDetail, Caller, Catalog, Error, Result, check, lineage::edges};
 
 /// What a table and every other kind are declared with.
@@ -184,6 +184,9 @@ impl Catalog {
         }
         let deleted = editor.schema(id).into_iter().chain([id]).collect_vec();
         editor.delete(id);
+        if editor[id].kind == AssetKind::Column {
+            editor.renumber_columns(logged_as(&editor[id]));
+        }
         let drawn = edges::touching(editor.tx.read(), &deleted, Origin::Person).await?;
         edges::close(&mut editor.tx, drawn.iter().map(|edge| edge.id).collect()).await?;
         self.finish(caller, editor, id).await

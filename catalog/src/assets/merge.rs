@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use sea_orm::EntityTrait;
-use veinway_entities::asset_name;
-use veinway_model::{Action, AssetId, AssetKind, Origin};
+use veinway_entities::{asset_name, asset_properties};
+use veinway_model::{Action, AssetId, AssetKind, Origin, Properties};
 
 use super::Editor;
 use crate::{
@@ -15,8 +15,8 @@ use crate::{
 };
 
 impl Editor<'_> {
-    /// Gives `into` the names, labels, descriptions and lineage of `from`, and deletes that.
-    /// Columns are matched by name.
+    /// Gives `into` the names, labels, descriptions, properties and lineage of `from`, and deletes
+    /// that. Columns are matched by name.
     pub(crate) async fn merge(&mut self, from: AssetId, into: AssetId) -> Result<()> {
         let mut pairs = vec![(from, into)];
         for column in self.schema(from) {
@@ -28,6 +28,7 @@ impl Editor<'_> {
             pairs.extend(twin.map(|twin| (column, twin)));
         }
         pairs.iter().for_each(|(from, into)| self.inherit_descriptions(*from, *into));
+        self.inherit_properties(from, into).await?;
         let names = self
             .tx
             .read()
@@ -61,6 +62,16 @@ impl Editor<'_> {
         let redrawn = redrawn.filter(|edge| edge.from != edge.to).collect();
         edges::close(&mut self.tx, drawn.iter().map(|edge| edge.id).collect()).await?;
         edges::open(&mut self.tx, Origin::Person, redrawn).await.map(drop)
+    }
+
+    /// Those that people set. Where both have a key, `into` keeps its own value.
+    async fn inherit_properties(&mut self, from: AssetId, into: AssetId) -> Result<()> {
+        let mut rows = self.tx.read().get_many::<asset_properties::Entity>([from, into]).await?;
+        rows.retain(|row| row.origin == Origin::Person);
+        rows.sort_by_key(|row| row.asset_id == into);
+        let merged: Properties = rows.into_iter().flat_map(|row| row.properties.0).collect();
+        self.set_properties(into, Origin::Person, merged);
+        Ok(())
     }
 }
 

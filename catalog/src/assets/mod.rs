@@ -3,6 +3,7 @@
 mod declare;
 mod editor;
 mod filter;
+mod find;
 mod merge;
 pub(crate) mod names;
 mod put_tables;
@@ -14,7 +15,7 @@ use veinway_entities::asset;
 use veinway_model::{AssetId, AssetKind, AssetStatus, Path};
 
 pub(crate) use editor::{ColumnSpec, Editor};
-pub use names::NameQuery;
+pub use find::NameQuery;
 pub use read::Description;
 pub(crate) use read::columns_of;
 

@@ -1,4 +1,4 @@
-//! From a name, whole or shortened, to the asset that it means.
+//! The name table: which assets have a name, whole or shortened, and which of them fits it best.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -9,9 +9,8 @@ use sea_orm::{
 use veinway_entities::{asset, asset_name};
 use veinway_model::{AssetId, AssetKind, CasePolicy, Path, SourceId, TenantId};
 
-use super::columns_of;
 use crate::{
-    Asset, Caller, Candidate, Catalog, Code, Error, Result, Source,
+    Asset, Candidate, Code, Error, Result,
     store::{Scope, grouped},
 };
 
@@ -148,84 +147,4 @@ pub(crate) async fn ambiguous(scope: Scope<'_>, name: &str, assets: &[&Asset]) -
     });
     let message = format!("`{name}` could mean {} assets: {}", assets.len(), listed.format(", "));
     Ok(Error { candidates, ..Error::new(Code::AmbiguousName, message).at("name") })
-}
-
-/// A name as a caller gives it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct NameQuery {
-    pub name: String,
-    pub kind: Option<AssetKind>,
-    pub source: Option<String>,
-}
-
-impl NameQuery {
-    /// The text as a list of parts and, for kinds whose names have none, as it stands.
-    fn readings(text: &str) -> Vec<Path> {
-        text.parse().into_iter().chain([Path::new([text])]).dedup().collect()
-    }
-
-    /// If the name could be a column's: the readings of its dataset's name, and its last part.
-    fn as_column(&self) -> Option<(Vec<Path>, String)> {
-        let path: Path = self.name.parse().ok()?;
-        let dataset =
-            path.parent().filter(|_| self.kind.is_none_or(|kind| kind == AssetKind::Column))?;
-        Some((Self::readings(&dataset.to_string()), path.name().into()))
-    }
-}
-
-impl Catalog {
-    /// For each query the live asset that it names, nothing, or `AmbiguousName`.
-    pub async fn find(
-        &self,
-        caller: &Caller,
-        queries: &[NameQuery],
-    ) -> Result<Vec<Result<Option<Asset>>>> {
-        let scope = self.store.read(caller.tenant);
-        let sources = queries.iter().filter_map(|query| query.source.as_deref()).collect_vec();
-        let sources = scope.all_named::<Source>(sources).await?;
-        let readings = queries
-            .iter()
-            .map(|query| (NameQuery::readings(&query.name), query.as_column()))
-            .collect_vec();
-        let tails = readings.iter().flat_map(|(own, column)| {
-            own.iter().chain(column.iter().flat_map(|(dataset, _)| dataset))
-        });
-        let matches = ending_in(scope, tails.collect_vec()).await?;
-        let meant = |readings: &[Path], query: &NameQuery, kind: Option<AssetKind>| {
-            let source = query.source.as_deref().map(|name| sources.get(&crate::check::key(name)));
-            let fits = |met: &&Match| {
-                met.asset.is_live()
-                    && kind.is_none_or(|kind| met.asset.kind == kind)
-                    && source.is_none_or(|source| {
-                        source.is_some_and(|s| met.asset.source_id == Some(s.id))
-                    })
-            };
-            let found = readings.iter().flat_map(|name| best(name, matches.of(name).filter(fits)));
-            found.unique_by(|asset| asset.id).collect_vec()
-        };
-
-        let mut found = Vec::new();
-        for (query, (own, column)) in queries.iter().zip(&readings) {
-            let assets = meant(own, query, query.kind);
-            let column = column.as_ref().filter(|_| assets.is_empty());
-            found.push((assets, column.map(|(dataset, name)| (meant(dataset, query, None), name))));
-        }
-        let datasets =
-            found.iter().flat_map(|(_, column)| column.iter().flat_map(|(datasets, _)| datasets));
-        let columns = columns_of(scope, &datasets.map(|dataset| dataset.id).collect_vec()).await?;
-
-        let mut answers = Vec::new();
-        for (query, (mut assets, column)) in queries.iter().zip(found) {
-            if let Some((datasets, name)) = column {
-                let all = datasets.iter().filter_map(|dataset| columns.get(&dataset.id)).flatten();
-                let named = all.filter(|column| CasePolicy::Insensitive.same(&column.name, name));
-                assets = named.max_set_by_key(|column| column.case().same(&column.name, name));
-            }
-            answers.push(match assets.as_slice() {
-                [] | [_] => Ok(assets.pop().cloned()),
-                several => Err(ambiguous(scope, &query.name, several).await?),
-            });
-        }
-        Ok(answers)
-    }
 }

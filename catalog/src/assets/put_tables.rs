@@ -1,16 +1,24 @@
 //! Tables that people declare by hand.
 
+use std::collections::hash_map::Entry;
+
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use veinway_entities::table_detail;
 use veinway_model::{
-    Action, AssetKind, CasePolicy, Origin, Path, SourceId, TableFacts, input::PutTableInput,
+    Action, AssetId, AssetKind, CasePolicy, Origin, Path, SourceId, Storage, TableFacts, TableType,
+    input::PutTableInput,
 };
 
 use super::{
+    Editor,
     declare::Declaration,
     names::{self, Matches},
 };
-use crate::{Asset, Caller, Catalog, Error, Result, check, store::Scope};
+use crate::{
+    Asset, Caller, Catalog, Error, Result, check,
+    store::{Scope, keyed},
+};
 
 /// Keeps one call from holding the write lock for long.
 const MAX_COLUMNS_AT_ONCE: usize = 50_000;
@@ -26,69 +34,105 @@ impl Catalog {
         check::list("inputs", &inputs)?;
         let columns = inputs.iter().flat_map(|input| &input.columns).map(Vec::len).sum();
         check::at_most("inputs", columns, MAX_COLUMNS_AT_ONCE, "columns")?;
-        let paths: Vec<_> =
-            inputs.iter().map(|input| check::path("name", &input.name)).try_collect()?;
-        if let Some(twice) =
-            inputs.iter().duplicates_by(|input| (check::key(&input.name), &input.source)).next()
-        {
-            return Err(Error::bad_input("name", format!("`{}` is there twice", twice.name)));
+        let tables: Vec<Declared> = inputs.into_iter().map(Declared::check).try_collect()?;
+        if let Some(twice) = tables.iter().duplicates_by(|table| table.key()).next() {
+            return Err(Error::bad_input("name", format!("`{}` is there twice", twice.path)));
         }
 
         let mut editor = self.edit(caller, Action::PutAsset).await?;
-        let scope = editor.tx.read();
-        let matches = names::exactly(scope, &paths).await?;
-        let mut sources = rustc_hash::FxHashMap::default();
-        for name in inputs.iter().map(|input| input.source.clone()).unique().collect_vec() {
-            sources.insert(
-                name.clone(),
-                scope.source_called(name.as_deref()).await?.map(|source| source.id),
-            );
-        }
-        let mut known = Vec::new();
-        for (input, path) in inputs.iter().zip(&paths) {
-            known.push(existing(scope, &matches, sources[&input.source], path).await?);
-        }
-        editor.open(known.iter().flatten().cloned().collect()).await?;
-
-        let mut ids = Vec::new();
-        for ((input, path), known) in inputs.into_iter().zip(paths).zip(known) {
-            let source = sources[&input.source];
-            let id = match known {
-                Some(table) => table.id,
-                None => editor.create(
-                    AssetKind::Table,
-                    source,
-                    &path,
-                    Origin::Person,
-                    CasePolicy::Insensitive,
-                ),
-            };
-            if editor[id].origin != Origin::Crawl || !editor[id].is_live() {
-                editor.claim(id, Origin::Person);
-                editor.move_to(id, source.or(editor[id].source_id));
-            } else if input.table_type.is_some() || input.storage.is_some() {
-                return Err(Error::conflict(format!(
-                    "`{path}` is crawled, so its source decides its type and storage"
-                )));
-            }
-            editor[id].table_type = input.table_type.or(editor[id].table_type);
-            if let Some(storage) = input.storage {
-                check::text("storage", serde_json::to_string(&storage).ok().as_ref())?;
-                let stored = editor.tx.read().get::<table_detail::Entity>(id).await?;
-                editor.set_facts(
-                    id,
-                    TableFacts { storage, ..stored.map(|row| row.facts.0).unwrap_or_default() },
-                );
-            }
-            let properties = check::properties(input.properties)?;
-            let declaration =
-                Declaration { description: input.description, properties, columns: input.columns };
-            declaration.check()?;
-            declaration.apply(&mut editor, id)?;
+        let places = locate(editor.tx.read(), &tables).await?;
+        let known = places.iter().filter_map(|place| place.known.clone()).collect_vec();
+        editor.open(known).await?;
+        let (mut ids, mut storages) = (Vec::new(), Vec::new());
+        for (mut table, place) in tables.into_iter().zip(places) {
+            let id = table.claim(&mut editor, place)?;
+            storages.extend(table.storage.take().map(|storage| (id, storage)));
+            table.declaration.apply(&mut editor, id)?;
             ids.push(id);
         }
+        set_storage(&mut editor, storages).await?;
         self.finish_all(caller, editor, &ids).await
     }
+}
+
+/// An input that has passed every check that needs no look at the record.
+struct Declared {
+    path: Path,
+    source: Option<String>,
+    table_type: Option<TableType>,
+    storage: Option<Storage>,
+    declaration: Declaration,
+}
+
+/// What the record has for a declared table.
+struct Place {
+    source: Option<SourceId>,
+    known: Option<Asset>,
+}
+
+impl Declared {
+    fn check(input: PutTableInput) -> Result<Self> {
+        let PutTableInput { name, source, description, columns, table_type, storage, properties } =
+            input;
+        let path = check::path("name", &name)?;
+        check::text("storage", serde_json::to_string(&storage).ok().as_ref())?;
+        let properties = check::properties(properties)?;
+        let declaration = Declaration { description, properties, columns };
+        declaration.check()?;
+        Ok(Self { path, source, table_type, storage, declaration })
+    }
+
+    /// The same for every spelling of one table's name.
+    fn key(&self) -> (String, Option<Vec<u8>>) {
+        (self.path.to_string().to_lowercase(), self.source.as_deref().map(check::key))
+    }
+
+    /// Makes the table or, unless a crawl decides what it is, takes it over.
+    fn claim(&self, editor: &mut Editor<'_>, Place { source, known }: Place) -> Result<AssetId> {
+        let (path, case) = (&self.path, CasePolicy::Insensitive);
+        let id = match known {
+            Some(table) => table.id,
+            None => editor.create(AssetKind::Table, source, path, Origin::Person, case),
+        };
+        if editor[id].origin != Origin::Crawl || !editor[id].is_live() {
+            editor.claim(id, Origin::Person);
+            editor.move_to(id, source.or(editor[id].source_id));
+            editor[id].table_type = self.table_type.or(editor[id].table_type);
+        } else if self.table_type.is_some() || self.storage.is_some() {
+            let cause = format!("`{path}` is crawled, so its source decides its type and storage");
+            return Err(Error::conflict(cause));
+        }
+        Ok(id)
+    }
+}
+
+async fn locate(scope: Scope<'_>, tables: &[Declared]) -> Result<Vec<Place>> {
+    let paths = tables.iter().map(|table| &table.path).collect_vec();
+    let matches = names::exactly(scope, paths).await?;
+    let (mut sources, mut places) = (FxHashMap::default(), Vec::new());
+    for table in tables {
+        let source = match sources.entry(&table.source) {
+            Entry::Occupied(seen) => *seen.get(),
+            Entry::Vacant(new) => {
+                let source = scope.source_called(table.source.as_deref()).await?;
+                *new.insert(source.map(|source| source.id))
+            }
+        };
+        places.push(Place { source, known: existing(scope, &matches, source, &table.path).await? });
+    }
+    Ok(places)
+}
+
+/// Replaces these tables' storage, and keeps their other facts.
+async fn set_storage(editor: &mut Editor<'_>, storages: Vec<(AssetId, Storage)>) -> Result<()> {
+    let ids = storages.iter().map(|(id, _)| *id).collect_vec();
+    let stored = editor.tx.read().get_many::<table_detail::Entity>(ids).await?;
+    let mut stored = keyed(stored, |row| row.asset_id);
+    for (id, storage) in storages {
+        let facts = stored.remove(&id).map(|row| row.facts.0).unwrap_or_default();
+        editor.set_facts(id, TableFacts { storage, ..facts });
+    }
+    Ok(())
 }
 
 /// The table that has this whole name. With no source given, it may be in any.

@@ -204,10 +204,15 @@ impl Catalog {
         let mut tx = self.store.write(caller, Action::Attach).await?;
         let found = tx.read().live_assets(field, assets).await?;
         let labels = tx.require_all::<L>(ids).await?;
-        let link = |(asset, label): (&Asset, &L)| {
-            L::link(caller.tenant, asset.id, label.id(), Origin::Person)
-        };
-        tx.put::<L::Links>(found.iter().cartesian_product(&labels).map(link).collect_vec()).await?;
+        let by_people = L::Table::find().filter(L::ORIGIN.eq(Origin::Person));
+        let carried = by_carrier::<L>(tx.read(), by_people, assets).await?;
+        let mut links = Vec::new();
+        for (asset, label) in found.iter().cartesian_product(&labels) {
+            if !carried.get(&asset.id).is_some_and(|carried| carried.contains(label)) {
+                links.push(L::link(caller.tenant, asset.id, label.id(), Origin::Person));
+            }
+        }
+        tx.insert::<L::Links>(links).await?;
         tags::check_exclusive(tx.read(), assets).await?;
         tx.changes.assets.extend(found.iter().map(logged_as));
         tx.relabelled.extend(assets);

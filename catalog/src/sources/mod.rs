@@ -51,6 +51,11 @@ impl Scope<'_> {
         source.ok_or_else(|| Error::not_found("source", format!("source named `{name}`")))
     }
 
+    /// The same, for a call whose argument is `name`.
+    async fn source_by_name(self, name: &str) -> Result<Source> {
+        self.source(name).await.map_err(|error| error.at("name"))
+    }
+
     pub(crate) async fn source_called(self, name: Option<&str>) -> Result<Option<Source>> {
         Ok(match name {
             Some(name) => Some(self.source(name).await?),
@@ -122,7 +127,7 @@ impl Catalog {
             None => None,
         };
         let tx = self.store.write(caller, Action::UpdateSource).await?;
-        let mut source = tx.read().source(name).await?;
+        let mut source = tx.read().source_by_name(name).await?;
         if let Some((url, sealed)) = url {
             if url.kind() != source.kind {
                 return Err(Error::bad_input(
@@ -140,7 +145,7 @@ impl Catalog {
     pub async fn delete_source(&self, caller: &Caller, name: &str) -> Result<Source> {
         caller.authorize(Action::DeleteSource)?;
         let scope = self.store.read(caller.tenant);
-        let id = scope.source(name).await?.id;
+        let id = scope.source_by_name(name).await?.id;
         // The source goes last, so that a call that was cut short can be repeated.
         self.delete_all(caller, Action::DeleteSource, scope.contents(id).await?).await?;
         let tx = self.store.write(caller, Action::DeleteSource).await?;
@@ -148,7 +153,7 @@ impl Catalog {
             is_deleted: true,
             sealed_url: String::new(),
             schedule: None,
-            ..tx.read().source(name).await?
+            ..tx.read().source_by_name(name).await?
         };
         let source = edit(tx, source, UpdateSourceInput::default()).await?;
         self.connectors.lock().remove(&id);
@@ -172,7 +177,7 @@ impl Catalog {
     /// Connects to a saved source, and returns the engine's name and version.
     pub async fn test_source(&self, caller: &Caller, name: &str) -> Result<String> {
         caller.authorize(Action::TestSource)?;
-        let source = self.store.read(caller.tenant).source(name).await?;
+        let source = self.store.read(caller.tenant).source_by_name(name).await?;
         Ok(self.connect(&source).await?.version())
     }
 
@@ -190,8 +195,7 @@ impl Catalog {
         allow_mass_delete: bool,
     ) -> Result<Task> {
         caller.authorize(Action::Crawl)?;
-        let source =
-            self.store.read(caller.tenant).source(name).await.map_err(|error| error.at("name"))?.id;
+        let source = self.store.read(caller.tenant).source_by_name(name).await?.id;
         self.enqueue(caller, Work::Crawl { source, allow_mass_delete }).await
     }
 

@@ -89,7 +89,9 @@ impl Catalog {
                 work => _ = self.enqueue(&Caller::system(due.tenant_id), work).await?,
             }
         }
-        for (tenant, rules) in grouped(rules) {
+        for (tenant, mut rules) in grouped(rules) {
+            // In a fixed order, so that the same check is not queued twice.
+            rules.sort();
             self.enqueue(&Caller::system(tenant), Work::Check { rules }).await?;
         }
         Ok(())

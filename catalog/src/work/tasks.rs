@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sea_orm::{
     ActiveValue::Set, ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
 };
@@ -99,16 +99,19 @@ impl Catalog {
             .filter(Column::Kind.is_in(kinds.to_vec()))
             .apply_if(tenant, |tasks, tenant| tasks.filter(Column::TenantId.eq(tenant)))
             .order_by_asc(Column::CreatedAt)
+            .order_by_asc(Column::Id)
             .limit(500);
         let now = Timestamp::now();
         let unfinished = unfinished.all(self.store.all_tenants()).await?;
         let (held, free): (Vec<_>, Vec<_>) =
             unfinished.into_iter().partition(|task| task.lease_until > Some(now));
+        let mut busy: FxHashSet<_> = held.iter().flat_map(subjects).collect();
         for task in free {
-            if held
-                .iter()
-                .any(|other| (other.tenant_id, other.subject) == (task.tenant_id, task.subject))
-            {
+            // Only a subject's oldest task is tried: a claim that fails has lost to another
+            // replica, which is now working on that subject.
+            let is_waiting = subjects(&task).iter().any(|subject| busy.contains(subject));
+            busy.extend(subjects(&task));
+            if is_waiting {
                 continue;
             }
             let claim = ActiveModel {
@@ -182,6 +185,14 @@ impl Catalog {
             .exec(self.store.bookkeeping())
             .await?;
         Ok(())
+    }
+}
+
+/// What a task works on, and no other may at the same time.
+fn subjects(task: &Task) -> Vec<(TenantId, i64)> {
+    match &*task.work {
+        Work::Check { rules } => rules.iter().map(|rule| (task.tenant_id, rule.0)).collect(),
+        _ => vec![(task.tenant_id, task.subject)],
     }
 }
 

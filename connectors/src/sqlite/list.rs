@@ -90,8 +90,10 @@ pub(crate) async fn list(
         }
         tables.push(file.table(row, path));
     }
+    // To SQLite `É` and `é` are two tables, which the catalog's folding would take for one.
+    let folds = tables.iter().map(|table| table.path.name().to_lowercase()).all_unique();
     Ok(Listing {
-        table_case: CasePolicy::Insensitive,
+        table_case: if folds { CasePolicy::Insensitive } else { CasePolicy::Sensitive },
         column_case: CasePolicy::Insensitive,
         databases: vec![ObservedDatabase { path: database.clone(), comment: None }],
         tables,

@@ -66,7 +66,7 @@ impl Session {
         futures::future::try_join_all(assets).await.map(Many)
     }
 
-    async fn asset_named<T: From<Row>>(&self, query: NameQuery) -> Result<Option<T>> {
+    pub(crate) async fn asset_named<T: From<Row>>(&self, query: NameQuery) -> Result<Option<T>> {
         let found = self.load_with(query, (), |catalog, caller, queries, ()| {
             Box::pin(async move {
                 let answers = catalog.find(caller, queries).await?;

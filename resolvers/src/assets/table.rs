@@ -128,7 +128,7 @@ impl Table {
         self.fact(ctx, |facts| facts.accessed_at).await
     }
 
-    /// When its source was last crawled in full. Null for a table that no crawl has found.
+    /// When its source was last crawled in full. Null until then, and if no crawl has found it.
     async fn synced_at(&self, ctx: &Context<'_>) -> Nullable<Timestamp> {
         let crawled = self.0.0.source_id.filter(|_| self.0.0.origin == model::Origin::Crawl);
         nullable(async {

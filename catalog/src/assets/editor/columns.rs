@@ -102,13 +102,22 @@ impl Editor<'_> {
 
     /// Adds a column that SQL mentions to a dataset whose columns are not all known.
     pub fn infer_column(&mut self, dataset: AssetId, name: &str, case: CasePolicy) -> AssetId {
-        let id = self.add_column(dataset, Origin::Sql, case);
+        let is_former = |id: &AssetId| !self[*id].is_live() && case.same(&self[*id].name, name);
+        let former = self.all_columns(dataset).into_iter().find(is_former);
+        let position = self.schema(dataset).len() as i32;
+        let id = former.unwrap_or_else(|| self.add_column(dataset, Origin::Sql, case));
+        let status =
+            if self[dataset].is_live() { AssetStatus::Inferred } else { AssetStatus::Deleted };
         self.name_column(id, name.into());
-        self[id].position = self.columns[&dataset].len() as i32 - 1;
-        if !self[dataset].is_live() {
-            self[id].status = AssetStatus::Deleted;
-        }
+        (self[id].origin, self[id].status, self[id].position) = (Origin::Sql, status, position);
         id
+    }
+
+    /// Closes the gaps that deleted columns have left.
+    pub fn renumber_columns(&mut self, dataset: AssetId) {
+        for (position, id) in self.schema(dataset).into_iter().enumerate() {
+            self[id].position = position as i32;
+        }
     }
 
     fn add_column(&mut self, dataset: AssetId, origin: Origin, case: CasePolicy) -> AssetId {

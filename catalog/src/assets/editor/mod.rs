@@ -4,7 +4,9 @@
 //! schema versions and the log are kept right in one place.
 
 mod columns;
+mod databases;
 mod flush;
+mod side_tables;
 
 use std::collections::BTreeMap;
 

@@ -1,0 +1,144 @@
+//! From a name as a caller writes it to the asset that it means.
+
+use itertools::{Itertools, chain};
+use rustc_hash::FxHashMap;
+use veinway_model::{AssetId, AssetKind, CasePolicy, Path};
+
+use super::{
+    columns_of, has_parts,
+    names::{self, Match, Matches},
+};
+use crate::{Asset, Caller, Catalog, Result, Source, check, store::Scope};
+
+/// A name as a caller gives it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct NameQuery {
+    pub name: String,
+    pub kind: Option<AssetKind>,
+    pub source: Option<String>,
+}
+
+impl NameQuery {
+    /// If it could name a column: its dataset's name, which need not parse, and its own.
+    fn as_column(&self) -> Option<(&str, String)> {
+        if self.kind.is_some_and(|kind| kind != AssetKind::Column) {
+            return None;
+        }
+        // The last dot may be one within the column's quotes.
+        self.name.rmatch_indices('.').take(check::MAX_NAME_CHARS).find_map(|(dot, _)| {
+            let column: Path = self.name[dot + 1..].parse().ok()?;
+            column.parent().is_none().then(|| (&self.name[..dot], column.name().into()))
+        })
+    }
+}
+
+/// The text as a list of parts and, for the kinds whose names have none, as it stands.
+fn readings(text: &str) -> impl Iterator<Item = Path> {
+    chain(text.parse().ok(), [Path::new([text])]).dedup()
+}
+
+/// Columns are not in the name table, so a name is tried as a column's only if nothing else has it.
+enum Meaning<'a> {
+    Assets(Vec<&'a Asset>),
+    Column { name: String, of: Vec<&'a Asset> },
+}
+
+impl<'a> Meaning<'a> {
+    /// The datasets whose columns must be read to settle it.
+    fn datasets(&self) -> &[&'a Asset] {
+        match self {
+            Self::Assets(_) => &[],
+            Self::Column { of, .. } => of,
+        }
+    }
+
+    fn settle(self, columns: &'a FxHashMap<AssetId, Vec<Asset>>) -> Vec<&'a Asset> {
+        match self {
+            Self::Assets(assets) => assets,
+            Self::Column { name, of } => of
+                .iter()
+                .filter_map(|dataset| columns.get(&dataset.id))
+                .flatten()
+                .filter(|column| CasePolicy::Insensitive.same(&column.name, &name))
+                .max_set_by_key(|column| column.case().same(&column.name, &name)),
+        }
+    }
+}
+
+/// All that the name table and the list of sources have to say about some queries.
+struct Directory {
+    matches: Matches,
+    sources: FxHashMap<Vec<u8>, Source>,
+}
+
+impl Directory {
+    async fn read(scope: Scope<'_>, queries: &[NameQuery]) -> Result<Self> {
+        let (mut paths, mut sources) = (Vec::new(), Vec::new());
+        for query in queries {
+            paths.extend(readings(&query.name));
+            if let Some((dataset, _)) = query.as_column() {
+                paths.extend(readings(dataset));
+            }
+            sources.extend(query.source.as_deref());
+        }
+        let matches = names::ending_in(scope, &paths).await?;
+        Ok(Self { matches, sources: scope.all_named(sources).await? })
+    }
+
+    fn meaning(&self, query: &NameQuery) -> Meaning<'_> {
+        let source = query.source.as_deref();
+        let assets = self.named(&query.name, query.kind, source);
+        match query.as_column() {
+            Some((dataset, name)) if assets.is_empty() => {
+                Meaning::Column { name, of: self.named(dataset, None, source) }
+            }
+            _ => Meaning::Assets(assets),
+        }
+    }
+
+    /// The live assets that fit `text` best.
+    fn named(&self, text: &str, kind: Option<AssetKind>, source: Option<&str>) -> Vec<&Asset> {
+        let mut found = Vec::new();
+        for path in readings(text) {
+            let is_parsed = text.parse().as_ref() == Ok(&path);
+            let fits = |Match { asset, .. }: &&Match| {
+                asset.is_live()
+                    && (is_parsed || !has_parts(asset.kind))
+                    && kind.is_none_or(|kind| asset.kind == kind)
+                    && source.is_none_or(|source| self.is_in(asset, source))
+            };
+            found.extend(names::best(&path, self.matches.of(&path).filter(fits)));
+        }
+        found.into_iter().unique_by(|asset| asset.id).collect()
+    }
+
+    fn is_in(&self, asset: &Asset, source: &str) -> bool {
+        let source = self.sources.get(&check::key(source));
+        source.is_some_and(|source| asset.source_id == Some(source.id))
+    }
+}
+
+impl Catalog {
+    /// For each query the live asset that it names, nothing, or `AmbiguousName`.
+    pub async fn find(
+        &self,
+        caller: &Caller,
+        queries: &[NameQuery],
+    ) -> Result<Vec<Result<Option<Asset>>>> {
+        let scope = self.store.read(caller.tenant);
+        let directory = Directory::read(scope, queries).await?;
+        let meanings = queries.iter().map(|query| directory.meaning(query)).collect_vec();
+        let datasets = meanings.iter().flat_map(Meaning::datasets).map(|dataset| dataset.id);
+        let columns = columns_of(scope, &datasets.collect_vec()).await?;
+
+        let mut answers = Vec::new();
+        for (query, meaning) in queries.iter().zip(meanings) {
+            answers.push(match meaning.settle(&columns).as_slice() {
+                [] => Ok(None),
+                &[asset] => Ok(Some(asset.clone())),
+                several => Err(names::ambiguous(scope, &query.name, several).await?),
+            });
+        }
+        Ok(answers)
+    }
+}
