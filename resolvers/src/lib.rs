@@ -8,6 +8,7 @@ mod connection;
 mod executable;
 mod labels;
 mod lineage;
+mod loaders;
 mod many;
 mod node;
 mod quality;
