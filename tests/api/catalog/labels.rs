@@ -43,6 +43,9 @@ async fn labels_are_created_changed_linked_and_deleted(store: Engine) {
         updateTag(id: $tag, input: { name: \"Gold\", description: null }) { id }
         updateTerm(id: $term, input: { status: APPROVED, definition: \"Money in\" }) { id } }";
     gateway.ask(link, ids.clone()).await;
+    let before = gateway.cursor().await;
+    gateway.ask(link, ids.clone()).await;
+    assert_eq!(gateway.cursor().await, before, "saying it again is no commit");
     let page = "{ table(name: \"orders\") { tags { name color description } owners { kind displayName email }
         columns { nodes { terms { name } } } } }";
     assert_eq!(

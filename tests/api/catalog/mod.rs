@@ -1,3 +1,16 @@
 //! The dictionary, and crawls.
 
+mod assets;
+mod change_log;
+mod crawls;
+mod demo;
+mod engines;
 mod labels;
+mod lists;
+mod model;
+mod names;
+mod scale;
+mod shared_data;
+mod sources;
+mod support;
+mod tasks;
