@@ -152,6 +152,25 @@ pub enum DdlChange {
     ReplaceColumns(Vec<ObservedColumn>),
 }
 
+/// DDL that has no bearing on lineage, yet may have one on a table's users: a constraint, a
+/// partition, a function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Omission {
+    pub table: Option<Path>,
+    /// How it starts, as written.
+    pub text: String,
+    pub line: u32,
+    pub reach: Reach,
+}
+
+/// What an [`Omission`] could affect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Nothing,
+    Rows,
+    Unknown,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ColumnPosition {
     First,

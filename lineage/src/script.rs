@@ -6,7 +6,7 @@ use itertools::Itertools;
 use veinway_model::{Diagnostic, Path, SqlDialect};
 
 use crate::syntax::{self, TableNames, tree::Statement};
-use crate::{Analysis, MAX_BYTES, Schemas, Sink, TooLarge, trace};
+use crate::{Analysis, MAX_BYTES, Omission, Schemas, Sink, TooLarge, trace};
 
 /// Any number of statements, parsed once and ready to be analysed against any schemas.
 #[derive(Debug)]
@@ -15,6 +15,7 @@ pub struct Script {
     pub(crate) dialect: SqlDialect,
     pub(crate) statements: Vec<Arc<Statement>>,
     pub(crate) tables: Arc<TableNames>,
+    pub(crate) omissions: Vec<Omission>,
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
@@ -37,6 +38,11 @@ impl Script {
     /// Names that turn out to be CTEs or temporary tables may be among them.
     pub fn tables(&self) -> &[Path] {
         self.tables.paths()
+    }
+
+    /// What it alters or drops besides that which [`Analysis::ddl`] tells.
+    pub fn omissions(&self) -> &[Omission] {
+        &self.omissions
     }
 
     /// The line on which the script first names one of its [`tables`](Self::tables).
@@ -62,8 +68,9 @@ impl Script {
     }
 
     fn with(&self, statements: Vec<Arc<Statement>>) -> Self {
+        let (omissions, diagnostics) = Default::default();
         let (sql, tables) = (self.sql.clone(), self.tables.clone());
-        Self { sql, dialect: self.dialect, statements, tables, diagnostics: Vec::new() }
+        Self { sql, dialect: self.dialect, statements, tables, omissions, diagnostics }
     }
 
     pub fn analyze(&self, schemas: &Schemas, sink: Option<&Sink>) -> Analysis {

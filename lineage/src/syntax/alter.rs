@@ -31,12 +31,11 @@ impl Reader<'_, '_> {
         if self.at_any(&["DATABASE", "SCHEMA"]) {
             return self.unsupported("dropping a database or schema").map(|()| Vec::new());
         }
-        let mut tables = Vec::new();
-        let mut if_exists = false;
-        if self.eat_any(RELATIONS) {
-            if_exists = self.eat("IF EXISTS");
-            tables = self.list(Self::table_name)?;
+        if !self.eat_any(RELATIONS) {
+            return self.skip_other_object().map(|()| Vec::new());
         }
+        let if_exists = self.eat("IF EXISTS");
+        let tables = self.list(Self::table_name)?;
         self.skip_statement()?;
         let drop = |table| {
             StatementKind::Alter(table, vec![Alteration::Other(DdlChange::Drop { if_exists })])
@@ -72,7 +71,7 @@ impl Reader<'_, '_> {
             return self.use_schema().map(|()| None);
         }
         if !self.eat_any(RELATIONS) {
-            return self.skip_statement().map(|()| None);
+            return self.skip_other_object().map(|()| None);
         }
         self.eat("IF EXISTS");
         self.eat("ONLY");
@@ -83,8 +82,12 @@ impl Reader<'_, '_> {
         let mut alterations = Vec::new();
         let mut verb = String::new();
         self.list(|reader| {
+            let (start, known) = (reader.index(), alterations.len());
             reader.alteration(&table, &mut verb, &mut alterations)?;
-            reader.skip_until(|reader| reader.at_token(Token::Comma) || reader.at_next_statement())
+            reader
+                .skip_until(|reader| reader.at_token(Token::Comma) || reader.at_next_statement())?;
+            reader.note_action(&table, start, alterations.len() > known);
+            Ok(())
         })?;
         Ok(Some(StatementKind::Alter(table, alterations)))
     }

@@ -16,6 +16,7 @@ use veinway_model::{Diagnostic, SqlDialect};
 use super::reader::{Parsed, Reader, bare_word, is_among};
 use super::tables::TableNames;
 use super::tree::{Expr, Form, Leaf, Text};
+use crate::Omission;
 use crate::name::Name;
 
 #[derive(Debug)]
@@ -25,6 +26,7 @@ pub struct Grammar {
     pub texts: Vec<Text>,
     pub tables: RefCell<TableNames>,
     pub diagnostics: RefCell<Vec<Diagnostic>>,
+    pub omissions: RefCell<Vec<Omission>>,
     pub depth: Cell<usize>,
     /// The leaves of every expression that is being read, outermost first.
     pub leaves: RefCell<Vec<Leaf>>,
@@ -43,6 +45,7 @@ impl Grammar {
             texts,
             tables: RefCell::new(tables),
             diagnostics: RefCell::default(),
+            omissions: RefCell::default(),
             depth: Cell::default(),
             leaves: RefCell::default(),
             lambda_parameters: RefCell::default(),

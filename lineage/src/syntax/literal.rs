@@ -70,6 +70,14 @@ impl Reader<'_, '_> {
         } else {
             self.subexpression()?;
         }
+        self.time_units()?;
+        if self.leaf_count() == first_leaf {
+            self.record(Leaf::Constant(self.text_since(start)));
+        }
+        Ok(())
+    }
+
+    pub fn time_units(&mut self) -> Parsed<()> {
         while is_time_unit(self.word(0)) {
             self.skip(1);
             self.skip_group_if_any()?;
@@ -80,9 +88,6 @@ impl Reader<'_, '_> {
             } else {
                 break;
             }
-        }
-        if self.leaf_count() == first_leaf {
-            self.record(Leaf::Constant(self.text_since(start)));
         }
         Ok(())
     }

@@ -16,6 +16,7 @@ mod insert;
 mod lambda;
 mod lexicon;
 mod literal;
+mod omission;
 mod operand;
 mod pipe;
 mod query;
@@ -72,5 +73,13 @@ pub fn parse(
     }
     drop(parser);
     let (tables, diagnostics) = (grammar.tables.into_inner(), grammar.diagnostics.into_inner());
-    Ok(Script { sql: grammar.sql, dialect, statements, tables: tables.into(), diagnostics })
+    let omissions = grammar.omissions.into_inner();
+    Ok(Script {
+        sql: grammar.sql,
+        dialect,
+        statements,
+        tables: tables.into(),
+        omissions,
+        diagnostics,
+    })
 }

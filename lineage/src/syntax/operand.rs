@@ -4,7 +4,7 @@ use sqlparser::dialect::{Dialect, Precedence};
 use sqlparser::tokenizer::Token;
 use veinway_model::SqlDialect::*;
 
-use super::literal::is_string;
+use super::literal::{is_string, is_time_unit};
 use super::reader::{Parsed, Reader, is_among};
 use super::tokens::is_templated;
 use super::tree::{Form, Leaf, Term};
@@ -73,10 +73,8 @@ impl Reader<'_, '_> {
                     self.dotted()?;
                     continue;
                 }
-                (Token::Word(_), Token::Word(_))
-                    if self.at_any(&["DAY TO SECOND", "YEAR TO MONTH"]) =>
-                {
-                    self.skip(3);
+                (Token::Word(_), _) if self.at_interval_qualifier() => {
+                    self.time_units()?;
                     None
                 }
                 (Token::Word(_), _)
@@ -91,6 +89,14 @@ impl Reader<'_, '_> {
             let has_leaves = self.leaf_count() > first_leaf;
             form = field.filter(|_| has_leaves).map_or(Form::Other, Form::Derived);
         }
+    }
+
+    /// `DAY TO SECOND` or `MONTH(4)` after a value. A unit alone is an alias.
+    fn at_interval_qualifier(&self) -> bool {
+        let has_precision =
+            matches!(self.dialect(), Teradata | Oracle) && *self.peek(1) == Token::LParen;
+        is_time_unit(self.word(0))
+            && (has_precision || self.ahead_is(1, "TO") && is_time_unit(self.word(2)))
     }
 
     fn has_json_paths(&self) -> bool {
