@@ -61,6 +61,7 @@ impl Hearing<'_> {
             self.rewrite(&mut changes);
         } else {
             self.carry_values(&mut changes);
+            self.check_targets(&mut changes);
             self.carry_rows(&mut changes);
             self.rewire(&mut changes, is_reshaped);
         }
@@ -163,7 +164,7 @@ impl Hearing<'_> {
     }
 
     fn carry_values(&self, changes: &mut Changes) {
-        for edge in &self.after.column_edges {
+        for edge in self.after.column_edges.iter().filter(|edge| self.answers_for(&edge.to)) {
             let table = self.table(&edge.from_table);
             if let Some(change) = table.change_of(&edge.from_column) {
                 let text = format!(
@@ -175,6 +176,10 @@ impl Hearing<'_> {
                 changes.touch(self.written(&edge.to), edge.to_column.as_ref(), Rows::Differ);
             }
         }
+    }
+
+    /// What it writes may land in another column, or in one of another type.
+    fn check_targets(&self, changes: &mut Changes) {
         for (name, table) in self.used().filter(|(name, _)| self.after.targets.contains(name)) {
             let target = Dataset::Table(name.clone());
             let filled = self.after.column_edges.iter().filter(|edge| edge.to == target);
@@ -182,7 +187,18 @@ impl Hearing<'_> {
             let columns = filled
                 .filter_map(|edge| edge.to_column.as_ref())
                 .chain(named.map(|used| &used.column));
-            for column in columns.unique() {
+            let columns = columns.unique().collect_vec();
+            // `INSERT … VALUES` leaves no trace of the columns that it fills.
+            if columns.is_empty() && table.then.has_shifted(table.now) {
+                let text = format!(
+                    "may fill `{}` by position, and that would {}",
+                    table.name,
+                    table.reshaping()
+                );
+                changes.reasons.push(Reason::new(text, Some(table)));
+                changes.touch(Some(table.key), None, Rows::Differ);
+            }
+            for column in columns {
                 if let Some(new) = table.new_type(column) {
                     let text =
                         format!("writes {}, whose type would become `{new}`", table.quoted(column));
@@ -193,7 +209,7 @@ impl Hearing<'_> {
     }
 
     fn carry_rows(&self, changes: &mut Changes) {
-        for (from, to) in &self.after.table_edges {
+        for (from, to) in self.after.table_edges.iter().filter(|(_, to)| self.answers_for(to)) {
             let table = self.table(from);
             if let Some(rows) = table.rows {
                 changes.reasons.push(Reason::new(
@@ -217,7 +233,20 @@ impl Hearing<'_> {
             self.before.column_edges.iter().filter(|edge| !after.contains(&self.wire(edge, false)));
         let Some(cause) = self.reshaped() else { return };
         let why = format!("as `{}` would {}", cause.name, cause.reshaping());
-        for edge in gained.chain(lost) {
+        let [filled_before, filled_after] = [&self.before, &self.after].map(|analysis| {
+            analysis
+                .column_edges
+                .iter()
+                .map(|edge| (&edge.to, &edge.to_column))
+                .collect::<FxHashSet<_>>()
+        });
+        for edge in gained.chain(lost).filter(|edge| self.answers_for(&edge.to)) {
+            let target = (&edge.to, &edge.to_column);
+            // That a column comes or goes is a change of shape, and not of values.
+            if is_explained && !(filled_before.contains(&target) && filled_after.contains(&target))
+            {
+                continue;
+            }
             changes.touch(self.written(&edge.to), edge.to_column.as_ref(), Rows::Differ);
             let what = match (&edge.to, &edge.to_column) {
                 _ if is_explained => continue,

@@ -98,7 +98,6 @@ impl Link<'_> {
     fn judge(&self, table: &Outlook) -> Option<(Verdict, String, Effect)> {
         let verb =
             if self.is_outgoing { self.edge.column_use.map_or("reads", verb_of) } else { "writes" };
-        let rows = |rows| Effect { rows: Some(rows), ..Effect::default() };
         let name = table.name;
         if self.near.kind == AssetKind::Column {
             let (column, quoted) = (&self.near.name, table.quoted(&self.near.name));
@@ -106,7 +105,7 @@ impl Link<'_> {
                 return Some((
                     Verdict::Breaks,
                     format!("{verb} {quoted}, which {loss}"),
-                    rows(Rows::Stale),
+                    Effect::on_rows(Rows::Stale),
                 ));
             }
             let change = table.change_of(column).filter(|_| self.is_outgoing)?;
@@ -114,7 +113,7 @@ impl Link<'_> {
                 AssetKind::Column => {
                     Effect { values: [self.far.name.to_lowercase()].into(), ..Effect::default() }
                 }
-                _ => rows(Rows::Differ),
+                _ => Effect::on_rows(Rows::Differ),
             };
             return Some((Verdict::Changes, format!("{verb} {quoted}, {change}"), effect));
         }
@@ -125,7 +124,7 @@ impl Link<'_> {
             return Some((
                 Verdict::Breaks,
                 format!("{verb} `{name}`, which {loss}"),
-                rows(Rows::Stale),
+                Effect::on_rows(Rows::Stale),
             ));
         }
         if !self.is_detailed && !table.then.differences(table.now).is_empty() {
@@ -135,6 +134,10 @@ impl Link<'_> {
         }
         let any_column = (!self.is_detailed && !table.values.is_empty()).then_some(Rows::Differ);
         let change = table.rows.or(any_column).filter(|_| self.is_outgoing)?;
-        Some((Verdict::Changes, format!("reads `{name}`, {}", change.clause()), rows(change)))
+        Some((
+            Verdict::Changes,
+            format!("reads `{name}`, {}", change.clause()),
+            Effect::on_rows(change),
+        ))
     }
 }

@@ -93,9 +93,9 @@ impl Hearing<'_> {
                 let cause = self.reshaped();
                 let why =
                     cause.map(|table| format!(", as `{}` would {}", table.name, table.reshaping()));
-                let why = why.unwrap_or_default();
+                let (why, plural) = (why.unwrap_or_default(), if *found == 1 { "" } else { "s" });
                 Reason::new(
-                    format!("would give {found} columns where {place} {expected}{why}"),
+                    format!("would give {found} column{plural} where {place} {expected}{why}"),
                     cause,
                 )
             }

@@ -70,7 +70,9 @@ impl Consumer {
 
     fn outlook<'a>(&self, tables: &'a Tables, key: TableKey, viewer: Author) -> Outlook<'a> {
         let here = tables.outlook(key, viewer);
-        if !self.follows_renames() {
+        // Only what the DDL renames is followed, and not what another view passes on.
+        let is_named = tables[key].proposed != tables[key].now || tables[key].moved_to.is_some();
+        if !self.follows_renames() || !is_named {
             return here;
         }
         let mut outlook = match tables[key].moved_to {
@@ -122,12 +124,13 @@ impl<'a> Hearing<'a> {
     }
 
     fn effects_of_failing(&self) -> Effects {
-        let effect = |rows| Effect { rows: Some(rows), ..Effect::default() };
         if let Role::View { key, .. } = self.consumer.role {
-            return [(key, effect(Rows::Unreadable))].into();
+            return [(key, Effect::on_rows(Rows::Unreadable))].into();
         }
         let targets = self.after.targets.iter().map(|name| Dataset::Table(name.clone()));
-        targets.filter_map(|target| Some((self.written(&target)?, effect(Rows::Stale)))).collect()
+        targets
+            .filter_map(|target| Some((self.written(&target)?, Effect::on_rows(Rows::Stale))))
+            .collect()
     }
 
     fn finding(&self, verdict: Verdict, reason: Reason) -> ChangeFinding {
@@ -164,8 +167,12 @@ impl<'a> Hearing<'a> {
         self.used().map(|(_, table)| table).find(|table| table.is_reshaped())
     }
 
-    /// The table where what it writes to `target` ends up. A view that a job defines is left to
-    /// its own hearing.
+    /// False for a view that a job defines, which has a hearing of its own.
+    pub fn answers_for(&self, target: &Dataset) -> bool {
+        *target == Dataset::Sink || self.written(target).is_some()
+    }
+
+    /// The table where what it writes to `target` ends up.
     pub fn written(&self, target: &Dataset) -> Option<TableKey> {
         let name = match (&self.consumer.role, target) {
             (Role::View { key, .. }, _) => return Some(*key),

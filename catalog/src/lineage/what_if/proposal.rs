@@ -4,8 +4,9 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use veinway_entities::{asset, script};
-use veinway_lineage::{Analysis, Ddl, DdlChange, Schemas, Script, table_case};
+use veinway_lineage::{Analysis, DdlChange, Omission, Reach, Schemas, Script, table_case};
 use veinway_model::{
     AssetKind, DiagnosticKind, Path, SourceId, SqlDialect, Verdict,
     input::{ChangeImpactInput, ProposedJobInput},
@@ -75,7 +76,9 @@ impl Trial<'_> {
         // A view lasts, so it is judged against the tables as the whole change leaves them. The
         // other statements run once, on the tables as they then stand.
         let once = analyze(script.without_views(|_| true).into(), schemas, None).await?;
-        self.run_once(&once, &script, &names);
+        self.doubt_unread(&once, &script, &names);
+        self.doubt_names(&once, &script, &names);
+        self.change_rows(&once, &script, &names);
         let consumer = Consumer::job(WHOLE_CHANGE, None, script, settings.dialect, names);
         for view in self.views_of(&Consumer { is_proposed: true, line_in: None, ..consumer }) {
             if matches!(view.role, Role::View { key, .. } if self.tables[key].proposed.exists()) {
@@ -87,6 +90,7 @@ impl Trial<'_> {
 
     fn apply(&mut self, analysis: &Analysis, names: &Names) {
         let replayed = names.replay(&analysis.ddl, |key| self.tables[key].now.clone());
+        let refused = replayed.refused.iter().map(|(step, _)| *step).collect_vec();
         for (step, reason) in replayed.refused {
             let is_preparation = matches!(step.change, DdlChange::Drop { if_exists: true })
                 && analysis.creates(&step.table);
@@ -97,7 +101,7 @@ impl Trial<'_> {
         for (key, shape) in replayed.shapes {
             self.tables[key].proposed = shape;
         }
-        for step in &analysis.ddl {
+        for step in analysis.ddl.iter().filter(|step| !refused.contains(step)) {
             let table = &mut self.tables[names.keys[&step.table]];
             match &step.change {
                 DdlChange::Rename { to } if !table.is_redefined => {
@@ -110,8 +114,7 @@ impl Trial<'_> {
         }
     }
 
-    /// Notes what can't be told of the statements that run once, and the rows that they change.
-    fn run_once(&mut self, analysis: &Analysis, script: &Script, names: &Names) {
+    fn doubt_unread(&mut self, analysis: &Analysis, script: &Script, names: &Names) {
         for fault in &analysis.diagnostics {
             let lead = match fault.kind {
                 DiagnosticKind::Syntax | DiagnosticKind::Unsupported => "cannot all be read",
@@ -121,31 +124,50 @@ impl Trial<'_> {
             let finding = ChangeFinding::new(Verdict::Unknown, WHOLE_CHANGE, reason);
             self.note(ChangeFinding { line: fault.line, ..finding });
         }
-        let used = analysis.sources.iter().chain(&analysis.targets);
+        for Omission { table, text, line, reach } in script.omissions() {
+            let reason = format!("has a step whose effects are not judged: `{text}`");
+            match table {
+                _ if *reach != Reach::Unknown => {}
+                // Nothing recorded can depend on the constraints of a table that is new.
+                Some(name)
+                    if analysis.creates(name) && !self.tables[names.keys[name]].now.exists() => {}
+                Some(name) => self.doubt(names.keys[name], reason, Some(*line)),
+                None => {
+                    let finding = ChangeFinding::new(Verdict::Unknown, WHOLE_CHANGE, reason);
+                    self.note(ChangeFinding { line: Some(*line), ..finding });
+                }
+            }
+        }
+    }
+
+    fn doubt_names(&mut self, analysis: &Analysis, script: &Script, names: &Names) {
+        let altered = script.omissions().iter().flat_map(|omission| &omission.table);
+        let used: FxHashSet<_> =
+            analysis.sources.iter().chain(&analysis.targets).chain(altered).collect();
         let defined = analysis.ddl.iter().map(|step| &step.table);
-        for name in used.clone().chain(defined).unique() {
-            let table = &self.tables[names.keys[name]];
+        for name in used.iter().copied().chain(defined).unique() {
+            let key = names.keys[name];
             let is_missing =
-                !table.now.exists() && !table.proposed.exists() && !analysis.creates(name);
+                used.contains(name) && !self.tables[key].now.exists() && !analysis.creates(name);
             let reason = match names.ambiguous.get(name) {
                 Some(message) => format!("is ambiguous: {message}"),
-                None if is_missing && used.clone().contains(name) => {
-                    "is no table that the catalog has".into()
-                }
+                None if is_missing => "is no table that the catalog has".into(),
                 None => continue,
             };
-            self.doubt(names.keys[name], reason, script.line_of(name));
+            self.doubt(key, reason, script.line_of(name));
         }
+    }
 
-        let made = analysis.ddl.iter().filter_map(|Ddl { table, change, .. }| match change {
-            DdlChange::Create(new) if !new.if_not_exists => Some(table),
-            DdlChange::Rename { to } => Some(to),
-            _ => None,
+    fn change_rows(&mut self, analysis: &Analysis, script: &Script, names: &Names) {
+        let trimmed = script.omissions().iter().filter(|omission| omission.reach == Reach::Rows);
+        let written = trimmed.flat_map(|omission| &omission.table).chain(&analysis.targets);
+        let replaced = analysis.ddl.iter().map(|step| names.keys[&step.table]).filter(|key| {
+            let table = &self.tables[*key];
+            table.proposed.exists() && (table.is_redefined || table.moved_to.is_some())
         });
-        let refilled = analysis.targets.iter().chain(made).map(|name| names.keys[name]);
-        let refilled = refilled.filter(|key| self.tables[*key].now.exists());
-        let effects =
-            refilled.map(|key| (key, Effect { rows: Some(Rows::Differ), ..Effect::default() }));
+        let changed = written.map(|name| names.keys[name]).chain(replaced);
+        let changed = changed.filter(|key| self.tables[*key].now.exists());
+        let effects = changed.map(|key| (key, Effect::on_rows(Rows::Differ)));
         self.tables.affect(Author::Proposal, effects.collect(), &[]);
     }
 

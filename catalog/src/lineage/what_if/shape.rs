@@ -137,6 +137,15 @@ impl Shape {
         unmatched.iter().map(|old| Difference::Dropped(&old.name)).chain(differences).collect()
     }
 
+    /// Whether it has as many columns as `earlier`, but not the same one or type in each place.
+    pub fn has_shifted(&self, earlier: &Self) -> bool {
+        let differs = |(new, old): (&Column, &Column)| {
+            new.was.as_ref() != Some(&old.name) || new.new_type(old).is_some()
+        };
+        self.columns.len() == earlier.columns.len()
+            && self.columns.iter().zip(&earlier.columns).any(differs)
+    }
+
     /// Applies any change but a table's rename, or says why that can't be done with certainty.
     pub fn apply(&mut self, change: &DdlChange) -> Result<(), String> {
         match change {

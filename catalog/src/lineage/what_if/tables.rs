@@ -52,6 +52,12 @@ pub(super) struct Effect {
     pub rows: Option<Rows>,
 }
 
+impl Effect {
+    pub fn on_rows(rows: Rows) -> Self {
+        Self { rows: Some(rows), ..Self::default() }
+    }
+}
+
 pub(super) struct Table {
     pub name: Path,
     pub asset: Option<Asset>,
