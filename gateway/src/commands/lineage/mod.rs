@@ -5,7 +5,8 @@ mod json;
 mod tree;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeSet, HashMap},
+    mem::take,
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -90,26 +91,36 @@ impl Lineage {
 }
 
 /// Each file sees the tables that the others make, whatever their order.
-fn trace(scripts: &[(PathBuf, Script)], given: Schemas) -> Vec<Traced> {
-    let (mut traced, mut made) = (Vec::new(), BTreeMap::new());
+fn trace(scripts: &[(PathBuf, Script)], mut schemas: Schemas) -> Vec<Traced> {
+    let untraced =
+        |(file, _): &(PathBuf, _)| Traced { file: file.clone(), analysis: Analysis::default() };
+    let mut traced = scripts.iter().map(untraced).collect_vec();
+    let mut readers = HashMap::<_, Vec<_>>::new();
+    for (index, (_, script)) in scripts.iter().enumerate() {
+        script
+            .tables()
+            .iter()
+            .for_each(|table| readers.entry(folded(table)).or_default().push(index));
+    }
+    let mut due: BTreeSet<_> = (0..scripts.len()).collect();
     for _ in 0..MAX_PASSES {
-        let mut schemas = given.clone();
-        made.clone().into_iter().for_each(|(name, columns)| schemas.insert(name, columns));
-        let analyze = |(file, script): &(PathBuf, Script)| Traced {
-            file: file.clone(),
-            analysis: script.analyze(&schemas, Some(&Sink::default())),
-        };
-        traced = scripts.iter().map(analyze).collect();
-        let now = traced.iter().flat_map(|Traced { analysis, .. }| {
-            analysis.schemas.iter().filter(|(name, _)| analysis.creates(name)).cloned()
-        });
-        let now: BTreeMap<_, _> = now.collect();
-        if now == made {
-            break;
+        for index in take(&mut due) {
+            let analysis = scripts[index].1.analyze(&schemas, Some(&Sink::default()));
+            let known = &traced[index].analysis.schemas;
+            for made @ (table, columns) in &analysis.schemas {
+                if analysis.creates(table) && !known.contains(made) {
+                    schemas.insert(table.clone(), columns.clone());
+                    due.extend(readers[&folded(table)].iter().filter(|other| **other != index));
+                }
+            }
+            traced[index].analysis = analysis;
         }
-        made = now;
     }
     traced
+}
+
+fn folded(table: &TableName) -> String {
+    table.to_string().to_lowercase()
 }
 
 /// Returns whether every statement parsed.

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use veinway_lineage::{Analysis, ColumnEdge, Dataset, Derivation};
+use veinway_model::Path;
 
 use super::{Traced, column_name};
 use crate::commands::output::plain;
@@ -27,22 +28,20 @@ pub(super) fn draw(Traced { file, analysis }: &Traced) -> String {
         });
         let flows = flows.get(&target).map_or(&[][..], Vec::as_slice);
         lines.extend(columns(flows));
-        lines.extend(other_uses(flows).map(|text| (2, text)));
+        lines.extend(other_uses(flows, 2));
     }
     lines.extend(derivations(analysis));
-    lines.extend(
-        flows.get(&Dataset::Sink).into_iter().flat_map(|to| other_uses(to)).map(|text| (1, text)),
-    );
-    let fed: HashSet<_> = analysis.column_edges.iter().map(|edge| &edge.from_table).collect();
-    let fed: HashSet<_> = feeds
-        .iter()
-        .filter(|(to, _)| ***to != Dataset::Sink)
-        .flat_map(|(_, from)| from.iter().copied())
-        .chain(fed)
-        .collect();
-    let only_read = analysis.sources.iter().filter(|table| !fed.contains(table));
-    lines.extend(only_read.map(|table| (1, format!("reads {table}"))));
+    lines.extend(flows.get(&Dataset::Sink).into_iter().flat_map(|flows| other_uses(flows, 1)));
+    lines.extend(unmentioned(analysis).map(|table| (1, format!("reads {table}"))));
     [plain(&file.to_string_lossy())].into_iter().chain(with_branches(&lines)).join("\n")
+}
+
+/// The tables that are read, but would appear nowhere else in the tree.
+fn unmentioned(analysis: &Analysis) -> impl Iterator<Item = &Path> {
+    let feeding = analysis.table_edges.iter().filter(|(_, to)| *to != Dataset::Sink);
+    let with_columns = analysis.column_edges.iter().map(|edge| &edge.from_table);
+    let mentioned: HashSet<_> = feeding.map(|(from, _)| from).chain(with_columns).collect();
+    analysis.sources.iter().filter(move |table| !mentioned.contains(table))
 }
 
 fn source(edge: &ColumnEdge) -> String {
@@ -65,10 +64,12 @@ fn columns(flows: &[&ColumnEdge]) -> Vec<Line> {
     lines
 }
 
-fn other_uses(flows: &[&ColumnEdge]) -> impl Iterator<Item = String> {
+fn other_uses(flows: &[&ColumnEdge], depth: usize) -> impl Iterator<Item = Line> {
     let uses = flows.iter().filter(|edge| edge.to_column.is_none());
     let uses = uses.map(|edge| (edge.usage, source(edge))).into_group_map();
-    uses.into_iter().sorted().map(|(usage, columns)| format!("{usage} {}", columns.join(", ")))
+    uses.into_iter()
+        .sorted()
+        .map(move |(usage, columns)| (depth, format!("{usage} {}", columns.join(", "))))
 }
 
 /// Trees share steps, so each step's inputs are drawn only once.
