@@ -146,6 +146,7 @@ impl Catalog {
         caller.authorize(Action::DeleteSource)?;
         let scope = self.store.read(caller.tenant);
         let id = scope.source_by_name(name).await?.id;
+        self.switch_off_rules(caller, id).await?;
         // The source goes last, so that a call that was cut short can be repeated.
         self.delete_all(caller, Action::DeleteSource, scope.contents(id).await?).await?;
         let tx = self.store.write(caller, Action::DeleteSource).await?;

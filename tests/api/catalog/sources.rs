@@ -40,6 +40,9 @@ async fn a_source_is_saved_changed_deleted_and_added_again(engine: Engine) {
 
     let t0 = gateway.id("t0").await;
     tag(&gateway, &t0, "gold").await;
+    let rule =
+        json!({ "name": "Has an id", "tableId": t0, "column": "id", "check": { "notNull": {} } });
+    super::labels::create(&gateway, "QualityRule", rule).await;
     gateway.get("mutation { deleteSource(name: \"shop\") { id } }").await;
     assert_eq!(gateway.get(read).await, Value::Null);
     assert_eq!(gateway.get("{ sources { totalCount } }").await["totalCount"], 0);
@@ -50,6 +53,8 @@ async fn a_source_is_saved_changed_deleted_and_added_again(engine: Engine) {
         table(&gateway, "t0", "id tags { name } source { id }").await,
         json!({ "id": t0, "tags": [{ "name": "gold" }], "source": { "id": id } })
     );
+    let rules = table(&gateway, "t0", "rules { isEnabled }").await;
+    assert_eq!(rules["rules"], json!([{ "isEnabled": false }]));
 }
 
 async fn a_password_is_in_no_reply_log_or_stored_row(engine: Engine) {
