@@ -78,3 +78,18 @@ async fn a_dropped_table_raises_an_alert_until_it_returns() {
     run(&shop).await;
     assert_eq!(shop.alerts().await, ["raw/id CHECK_ERROR RESOLVED"]);
 }
+
+#[tokio::test]
+async fn deleting_a_source_switches_its_rules_off() {
+    let shop = Shop::new(PIPELINE).await;
+    shop.not_null("raw/id").await;
+    shop.spoil("raw/id", true).await;
+    run(&shop).await;
+    shop.get("mutation { deleteSource(name: \"shop\") { name } }").await;
+    assert_eq!(shop.alerts().await, ["raw/id CHECK_FAILED RESOLVED"]);
+    let task = run(&shop).await;
+    assert_eq!(
+        json!([task["state"], task["message"]]),
+        json!(["FAILED", "there is no rule to run"])
+    );
+}
