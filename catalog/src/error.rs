@@ -8,7 +8,8 @@ use serde::Serialize;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What a program may rely on when a call fails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Code {
     BadInput,
@@ -18,7 +19,9 @@ pub enum Code {
     Unauthenticated,
     Forbidden,
     TooExpensive,
+    RateLimited,
     CursorExpired,
+    PersistedQueryNotFound,
     Unavailable,
     Internal,
 }

@@ -19,6 +19,7 @@ mod search;
 mod sources;
 mod store;
 mod sync;
+mod vitals;
 mod work;
 
 use std::{ops::Deref, sync::Arc, time::Duration};
@@ -34,7 +35,7 @@ pub use notify::{Destination, Outgoing};
 pub use page::{Cursor, MAX_PAGE, Page, Paging};
 pub use quality::*;
 pub use search::{Found, SearchHit, SearchRequest, SearchResults};
-pub use store::{Commit, Position, count_queries};
+pub use store::{Commit, Position, count_queries, queries_so_far};
 pub use sync::{ElasticsearchOptions, Lease, Obsolete, ProjectionStatus, Projections, SearchStore};
 pub use veinway_entities::{
     alert::Model as Alert, api_key::Model as ApiKey, asset::Model as Asset,
@@ -46,6 +47,7 @@ pub use veinway_entities::{
     tag::Model as Tag, tag_flow::Model as TagFlow, task::Model as Task, tenant::Model as Tenant,
     term::Model as Term,
 };
+pub use vitals::Vitals;
 pub use work::{Outcome, Progress};
 
 /// What a catalog runs on.
@@ -96,7 +98,7 @@ impl Catalog {
     pub async fn open(settings: Settings) -> Result<Self> {
         let store = store::Store::open(&settings.database).await?;
         let key = access::Keyring { current: settings.key, previous: settings.previous_key };
-        key.take_over(&store, settings.adopt_key).await?;
+        key.take_over(store.bookkeeping(), settings.adopt_key).await?;
         store.add_first_tenant().await?;
         Ok(Self(Arc::new(Shared {
             is_guarded: settings.authenticates || store.has_keys().await?,

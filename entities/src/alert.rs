@@ -1,12 +1,13 @@
 //! A spell during which a rule failed, or could not run.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{
     AlertId, AlertKind, AlertState, AssetId, ResultId, RuleId, TenantId, Timestamp,
     quality::Severity,
 };
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "alert")]
 pub struct Model {
     pub tenant_id: TenantId,

@@ -1,9 +1,10 @@
 //! A credential. Only its digest is kept.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{ApiKeyId, Role, TenantId, Timestamp};
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "api_key")]
 pub struct Model {
     pub tenant_id: TenantId,

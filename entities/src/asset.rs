@@ -4,11 +4,12 @@
 //! and are hardly ever read without them.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{
     AssetId, AssetKind, AssetStatus, CasePolicy, Origin, SourceId, TableType, TenantId, Timestamp,
 };
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "asset")]
 pub struct Model {
     pub tenant_id: TenantId,

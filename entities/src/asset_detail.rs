@@ -1,9 +1,10 @@
 //! What is particular to a job, file, topic, dashboard, API or application.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{AssetId, Lifecycle, TenantId};
 
-#[derive(Clone, Debug, Default, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, Default, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "asset_detail")]
 pub struct Model {
     pub tenant_id: TenantId,

@@ -3,9 +3,10 @@
 //! A name has one row for each way to shorten it, so that any look-up is an equality.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{AssetId, TenantId};
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "asset_name")]
 pub struct Model {
     pub tenant_id: TenantId,

@@ -1,11 +1,12 @@
 //! One origin's free-form facts about an asset.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{AssetId, Origin, Properties, TenantId};
 
 use crate::Json;
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "asset_properties")]
 pub struct Model {
     pub tenant_id: TenantId,

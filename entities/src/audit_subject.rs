@@ -1,9 +1,10 @@
 //! Finds the audit entries about one thing.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{AuditId, TenantId};
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "audit_subject")]
 pub struct Model {
     pub tenant_id: TenantId,

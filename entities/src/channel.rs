@@ -1,11 +1,12 @@
 //! Where notifications go.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{ChannelId, ChannelKind, TenantId, input::AlertFilter};
 
 use crate::Json;
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "channel")]
 pub struct Model {
     pub tenant_id: TenantId,

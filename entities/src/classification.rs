@@ -1,9 +1,10 @@
 //! A group of tags.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{ClassificationId, TenantId};
 
-#[derive(Clone, Debug, Default, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, Default, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "classification")]
 pub struct Model {
     pub tenant_id: TenantId,

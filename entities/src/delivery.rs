@@ -1,11 +1,12 @@
 //! One notification on its way to one channel.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{ChannelId, DeliveryId, Notification, TenantId, Timestamp};
 
 use crate::Json;
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "delivery")]
 pub struct Model {
     pub tenant_id: TenantId,

@@ -1,9 +1,10 @@
 //! One step of lineage, and the interval during which it held.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{AssetId, AssetKind, ColumnUse, EdgeId, Origin, Revision, TenantId, Timestamp};
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "edge")]
 pub struct Model {
     pub tenant_id: TenantId,

@@ -4,9 +4,10 @@ macro_rules! links {
     ($($module:ident = $table:literal;)+) => {$(
         pub mod $module {
             use sea_orm::entity::prelude::*;
+            use serde::{Deserialize, Serialize};
             use veinway_model::{AssetId, Origin, TenantId};
 
-            #[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+            #[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
             #[sea_orm(table_name = $table)]
             pub struct Model {
                 pub tenant_id: TenantId,

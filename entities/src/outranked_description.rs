@@ -1,9 +1,10 @@
 //! A description that a higher origin's hides for now.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{AssetId, Origin, TenantId};
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "outranked_description")]
 pub struct Model {
     pub tenant_id: TenantId,

@@ -1,9 +1,10 @@
 //! A person or team that answers for assets.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{OwnerId, OwnerKind, TenantId};
 
-#[derive(Clone, Debug, Default, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, Default, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "owner")]
 pub struct Model {
     pub tenant_id: TenantId,

@@ -1,9 +1,10 @@
 //! What one run of one rule found.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{ResultId, RuleId, TaskId, TenantId, Timestamp, quality::CheckOutcome};
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "quality_result")]
 pub struct Model {
     pub tenant_id: TenantId,

@@ -1,6 +1,7 @@
 //! A quality rule, and what its next run must remember.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{
     AssetId, ResultId, RuleId, TenantId, Timestamp,
     quality::{Check, Severity},
@@ -8,7 +9,7 @@ use veinway_model::{
 
 use crate::Json;
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "quality_rule")]
 pub struct Model {
     pub tenant_id: TenantId,

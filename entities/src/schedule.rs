@@ -1,11 +1,12 @@
 //! Work that recurs.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{TenantId, Timestamp, Work};
 
 use crate::Json;
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "schedule")]
 pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]

@@ -1,11 +1,12 @@
 //! A dataset's columns as they stood from some time on.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{AssetId, SchemaChange, SchemaColumn, TenantId, Timestamp};
 
 use crate::Json;
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "schema_version")]
 pub struct Model {
     pub tenant_id: TenantId,

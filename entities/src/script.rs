@@ -1,11 +1,12 @@
 //! The SQL of a job, view or dashboard.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{AssetId, Diagnostic, Revision, SourceId, SqlDialect, TenantId, Timestamp};
 
 use crate::Json;
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "script")]
 pub struct Model {
     pub tenant_id: TenantId,

@@ -1,11 +1,12 @@
 //! An outside database that is crawled and checked.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{SourceId, SourceKind, TenantId, Timestamp};
 
 use crate::Json;
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "source")]
 pub struct Model {
     pub tenant_id: TenantId,

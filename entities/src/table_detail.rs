@@ -1,11 +1,12 @@
 //! A table's storage, statistics, foreign keys and partitions.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{AssetId, TableFacts, TenantId};
 
 use crate::Json;
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "table_detail")]
 pub struct Model {
     pub tenant_id: TenantId,

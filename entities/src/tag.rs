@@ -1,9 +1,10 @@
 //! A label for assets.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{ClassificationId, TagId, TenantId, quality::Mask};
 
-#[derive(Clone, Debug, Default, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, Default, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "tag")]
 pub struct Model {
     pub tenant_id: TenantId,

@@ -1,9 +1,10 @@
 //! Where a column's inherited tag came from, or that the tag stops there.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{AssetId, TagId, TenantId};
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "tag_flow")]
 pub struct Model {
     pub tenant_id: TenantId,

@@ -1,11 +1,12 @@
 //! Long work, which survives a restart.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{TaskId, TaskKind, TaskState, TenantId, Timestamp, Work};
 
 use crate::Json;
 
-#[derive(Clone, Debug, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "task")]
 pub struct Model {
     pub tenant_id: TenantId,

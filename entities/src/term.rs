@@ -1,11 +1,12 @@
 //! An entry of the glossary.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 use veinway_model::{OwnerId, TenantId, TermId, TermStatus};
 
 use crate::Json;
 
-#[derive(Clone, Debug, Default, PartialEq, DeriveEntityModel)]
+#[derive(Clone, Debug, Default, PartialEq, DeriveEntityModel, Serialize, Deserialize)]
 #[sea_orm(table_name = "term")]
 pub struct Model {
     pub tenant_id: TenantId,

@@ -1,9 +1,13 @@
 //! The `veinway` binary: its command line, its configuration and its HTTP server. It must not know
 //! SQL or any rule of the domain.
 
+mod access;
 mod commands;
+mod config;
 mod http;
+mod rest;
 mod serve;
+mod store;
 
 use std::process::ExitCode;
 
@@ -22,6 +26,12 @@ enum Cli {
     Schema,
     #[command(flatten)]
     Other(commands::Command),
+    /// Make, list and revoke API keys, straight in the store
+    Key(store::Key),
+    /// Write the whole catalog to a file, while the server runs or not
+    Backup(store::Backup),
+    /// Fill an empty store, on any of the engines, from a backup
+    Restore(store::Restore),
 }
 
 #[tokio::main]
@@ -34,10 +44,13 @@ async fn main() -> ExitCode {
 }
 
 async fn run() -> anyhow::Result<ExitCode> {
-    let command = serve::with_config_file(Cli::command())?;
+    let command = config::apply(Cli::command())?;
     match Cli::from_arg_matches(&command.get_matches())? {
         Cli::Serve(options) => serve::run(*options).await?,
         Cli::Schema => print!("{}", veinway_schema::sdl()),
+        Cli::Key(key) => key.run().await?,
+        Cli::Backup(backup) => backup.run().await?,
+        Cli::Restore(restore) => restore.run().await?,
         Cli::Other(command) => return command.run().await,
     }
     Ok(ExitCode::SUCCESS)

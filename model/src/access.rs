@@ -117,7 +117,7 @@ actions! {
         ReadAudit,
     }
     Operator {
-        /// See the tenants, and the server's metrics.
+        /// See the tenants.
         Operate,
         /// Create a tenant.
         CreateTenant,

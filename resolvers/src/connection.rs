@@ -84,6 +84,7 @@ impl<T: OutputType> Edge<'_, T> {
 
 /// Where a page lies in its list.
 #[derive(SimpleObject)]
+#[graphql(shareable)]
 pub(crate) struct PageInfo {
     /// Whether this page was asked for with `after`.
     has_previous_page: bool,

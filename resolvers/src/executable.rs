@@ -22,7 +22,13 @@ impl Default for Executable {
     #[inline(never)]
     fn default() -> Self {
         let schema = Schema::build(Query::default(), Mutation::default(), Subscription::default());
-        Self(schema.limit_recursive_depth(usize::MAX).finish())
+        Self(
+            schema
+                .enable_federation()
+                .enable_subscription_in_federation()
+                .limit_recursive_depth(usize::MAX)
+                .finish(),
+        )
     }
 }
 

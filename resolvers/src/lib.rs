@@ -6,6 +6,7 @@ mod assets;
 mod changes;
 mod connection;
 mod executable;
+mod federation;
 mod labels;
 mod lineage;
 mod loaders;
@@ -35,6 +36,7 @@ struct Query(
     tasks::TaskQuery,
     sync::SyncQuery,
     access::AccessQuery,
+    federation::Entities,
 );
 
 /// Changes the catalog. A mutation returns what it changed, and changes nothing if it fails.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use async_graphql::{
-    ContextSelectionSet, OutputType, Positioned, ServerResult, Value,
+    Context, ContextSelectionSet, OutputType, Positioned, ServerResult, Value,
     parser::types::{Field, Selection, SelectionSet},
     registry::Registry,
     resolver_utils::resolve_list,
@@ -45,16 +45,20 @@ impl<T: OutputType> OutputType for Many<T> {
         ctx: &ContextSelectionSet<'_>,
         field: &Positioned<Field>,
     ) -> ServerResult<Value> {
-        if let Err(error) = ctx.session().spend(self.0.len() * (1 + fields_in(ctx, &ctx.item.node)))
-        {
+        if let Err(error) = pay_for(&ctx.with_field(field), self.0.len()) {
             return Err(async_graphql::Error::from(error).into_server_error(field.pos));
         }
         resolve_list(ctx, field, &self.0, Some(self.0.len())).await
     }
 }
 
+/// Spends what it costs to give this many items with the fields that are asked for.
+pub(crate) fn pay_for(ctx: &Context<'_>, items: usize) -> veinway_catalog::Result<()> {
+    ctx.session().spend(items * (1 + fields_in(ctx, &ctx.item.node.selection_set.node)))
+}
+
 /// At every depth. The document has passed the guard on its expanded size, so this is bounded.
-fn fields_in(ctx: &ContextSelectionSet<'_>, selections: &SelectionSet) -> usize {
+fn fields_in(ctx: &Context<'_>, selections: &SelectionSet) -> usize {
     let count = |selection: &Positioned<Selection>| match &selection.node {
         Selection::Field(field) => 1 + fields_in(ctx, &field.node.selection_set.node),
         Selection::InlineFragment(fragment) => fields_in(ctx, &fragment.node.selection_set.node),

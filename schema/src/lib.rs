@@ -3,21 +3,20 @@
 
 mod errors;
 mod guard;
+mod persisted;
 mod request;
+mod subscribers;
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use async_graphql::{Request, Response, parser::types::OperationType, value};
 use futures::{FutureExt, StreamExt, stream, stream::BoxStream};
 pub use request::Prepared;
-use tokio::sync::Semaphore;
+use tracing::Instrument;
 use veinway_catalog::{Caller, Catalog, Code, Error, count_queries};
 use veinway_resolvers::{Executable, Session};
 
 pub use self::errors::refusal;
-
-const QUERY_DEADLINE: Duration = Duration::from_secs(30);
-const MAX_SUBSCRIPTIONS: usize = 5_000;
 
 /// What GraphiQL opens on. Each runs on the demo.
 pub const EXAMPLES: [(&str, &str); 7] = [
@@ -40,66 +39,87 @@ pub fn sdl() -> String {
 pub struct Api {
     schema: Executable,
     catalog: Catalog,
+    /// For a query. A mutation has none, as it may wait for a task.
+    deadline: Duration,
     documents: Arc<request::Documents>,
-    subscriptions: Arc<Semaphore>,
+    persisted: Arc<persisted::Persisted>,
+    subscribers: subscribers::Subscribers,
+    errors: Arc<errors::Tally>,
 }
 
 impl Api {
-    pub fn new(catalog: Catalog) -> Self {
-        let subscriptions = Arc::new(Semaphore::new(MAX_SUBSCRIPTIONS));
-        Self { schema: Executable::default(), catalog, documents: Arc::default(), subscriptions }
+    pub fn new(catalog: Catalog, deadline: Duration, max_subscriptions: usize) -> Self {
+        Self {
+            schema: Executable::default(),
+            catalog,
+            deadline,
+            documents: Arc::default(),
+            persisted: Arc::default(),
+            subscribers: subscribers::Subscribers::new(max_subscriptions),
+            errors: Arc::default(),
+        }
     }
 
     /// Parses a request and holds it to the limits. Every transport goes through here.
-    pub fn prepare(&self, request: Request) -> Result<Prepared, Box<Response>> {
-        self.documents
-            .prepare(request)
-            .map_err(|error| Box::new(errors::coded(Response::from_errors(vec![*error]))))
+    pub fn prepare(&self, mut request: Request) -> Result<Prepared, Box<Response>> {
+        let completed = self
+            .persisted
+            .complete(&mut request)
+            .map_err(|error| Box::new(errors::server_error(error)));
+        let prepared = completed.and_then(|()| self.documents.prepare(request));
+        prepared.map_err(|error| Box::new(self.errors.coded(Response::from_errors(vec![*error]))))
     }
 
     pub async fn execute(&self, caller: Caller, prepared: Prepared) -> Response {
         let session = Session::new(self.catalog.clone(), caller);
         let run = self.schema.execute(prepared.request.data(session.clone()));
-        // Cooperative yields would split the loaders' batches.
-        let run = count_queries(tokio::task::unconstrained(run));
-        let run = AssertUnwindSafe(run)
-            .catch_unwind()
-            .map(|run| run.map_err(|_| Error::internal("a resolver panicked")));
+        let run = AssertUnwindSafe(count_queries(run)).catch_unwind();
+        let run = run.map(|run| run.map_err(|_| Error::internal("a resolver panicked")));
         let outcome = if prepared.kind == OperationType::Mutation {
             // On a task of its own, so that a client that leaves does not stop it half-way.
-            tokio::spawn(run).await.unwrap_or_else(|cause| Err(cause.into()))
+            tokio::spawn(run.in_current_span()).await.unwrap_or_else(|cause| Err(cause.into()))
         } else {
             let late = |_| {
                 Err(Error::new(
                     Code::TooExpensive,
-                    format!("the query took over {QUERY_DEADLINE:?}"),
+                    format!("the query took over {:?} (--request-timeout)", self.deadline),
                 ))
             };
-            tokio::time::timeout(QUERY_DEADLINE, run).await.unwrap_or_else(late)
+            tokio::time::timeout(self.deadline, run).await.unwrap_or_else(late)
         };
-        match outcome.and_then(|outcome| Ok((outcome, session.settle()?))) {
-            Ok(((response, queries), values)) => errors::coded(response)
-                .extension("cost", value!({ "values": values, "storeQueries": queries })),
+        self.errors.coded(match outcome.and_then(|outcome| Ok((outcome, session.settle()?))) {
+            Ok(((response, queries), values)) => {
+                response.extension("cost", value!({ "values": values, "storeQueries": queries }))
+            }
             Err(error) => refusal(error),
-        }
+        })
     }
 
     /// A subscription's events, or any other operation's one reply.
     pub fn stream(&self, caller: Caller, prepared: Prepared) -> BoxStream<'static, Response> {
+        let api = self.clone();
         if prepared.kind != OperationType::Subscription {
-            let api = self.clone();
             return stream::once(async move { api.execute(caller, prepared).await }).boxed();
         }
-        let Ok(place) = self.subscriptions.clone().try_acquire_owned() else {
-            let full = format!("this server already has {MAX_SUBSCRIPTIONS} subscriptions");
-            return stream::iter([refusal(Error::new(Code::TooExpensive, full))]).boxed();
+        let place = match self.subscribers.join(&caller) {
+            Ok(place) => place,
+            Err(error) => return stream::iter([self.errors.coded(refusal(error))]).boxed(),
         };
         let session = Session::new(self.catalog.clone(), caller);
         let events = self.schema.subscribe(prepared.request.data(session.clone()));
         let settled = move |response| {
             let _held = &place;
-            session.settle().map_or_else(refusal, |_| errors::coded(response))
+            api.errors.coded(session.settle().map_or_else(refusal, |_| response))
         };
         events.map(settled).boxed()
+    }
+
+    pub fn subscribers(&self) -> usize {
+        self.subscribers.count()
+    }
+
+    /// How many errors of each code it has replied with.
+    pub fn errors_so_far(&self) -> Vec<(Code, u64)> {
+        self.errors.so_far()
     }
 }

@@ -73,6 +73,7 @@ impl Documents {
                 _ => {}
             }
         }
+        guard::check_entities(&request).map_err(server_error)?;
         let kind = operation.ty;
         request.set_parsed_query(ExecutableDocument::clone(&document));
         Ok(Prepared { request, kind })

@@ -82,6 +82,23 @@ impl Setup {
         command
     }
 
+    /// Runs a subcommand that opens the store itself. Fails with what it printed as an error.
+    pub async fn run(&self, arguments: &[&str]) -> Result<String, String> {
+        let mut command = self.command();
+        command.args(arguments).env("VEINWAY_DATA", self.data()).envs(self.environment.clone());
+        let output = command.output().await.unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap().trim().into();
+        if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+    }
+
+    /// Starts with authentication on, and acts as an operator, whose key is returned too.
+    pub async fn start_guarded(&self) -> (Gateway, String) {
+        let key = self.run(&["key", "create", "root", "--role", "operator"]).await.unwrap();
+        let mut gateway = self.start().await;
+        gateway.act_as(&key, None);
+        (gateway, key)
+    }
+
     pub async fn start(&self) -> Gateway {
         self.try_start().await.unwrap_or_else(|log| panic!("the gateway did not start:\n{log}"))
     }
@@ -108,6 +125,7 @@ impl Setup {
                     process,
                     url,
                     http: reqwest::Client::new(),
+                    credentials: Vec::new(),
                     log,
                     setup: self.clone(),
                 });
@@ -128,11 +146,32 @@ pub struct Gateway {
     /// Like `http://127.0.0.1:4000`.
     pub url: String,
     pub http: reqwest::Client,
+    /// What every request carries.
+    pub(crate) credentials: Vec<(&'static str, String)>,
     log: PathBuf,
     pub setup: Setup,
 }
 
 impl Gateway {
+    /// Sends this key or token from now on, and chooses this tenant.
+    pub fn act_as(&mut self, token: &str, tenant: Option<&str>) {
+        self.credentials = vec![("authorization", format!("Bearer {token}"))];
+        self.credentials.extend(tenant.map(|tenant| ("x-tenant-id", tenant.into())));
+        let headers = self
+            .credentials
+            .iter()
+            .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
+        self.http = reqwest::Client::builder().default_headers(headers.collect()).build().unwrap();
+    }
+
+    /// Makes a key in the present tenant, and returns its token.
+    pub async fn new_key(&self, name: &str, role: &str) -> String {
+        let create =
+            "mutation($input: CreateApiKeyInput!) { createApiKey(input: $input) { token } }";
+        let key = self.ask(create, json!({ "input": { "name": name, "role": role } })).await;
+        key["token"].as_str().unwrap().into()
+    }
+
     /// The whole reply, or an error if none came.
     pub async fn try_send(&self, query: &str, variables: Value) -> reqwest::Result<Value> {
         let request = self.http.post(format!("{}/graphql", self.url)).timeout(PATIENCE);
@@ -233,6 +272,14 @@ impl Gateway {
     pub async fn kill(mut self) -> Setup {
         self.process.kill().await.unwrap();
         self.setup.clone()
+    }
+
+    /// The most memory that it has held, in megabytes.
+    pub fn peak_megabytes(&self) -> u64 {
+        let status =
+            fs::read_to_string(format!("/proc/{}/status", self.process.id().unwrap())).unwrap();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() / 1024
     }
 
     pub fn log(&self) -> String {

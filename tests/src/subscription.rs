@@ -19,7 +19,8 @@ impl Gateway {
         let url = format!("{}/graphql", self.url.replace("http", "ws")).parse().unwrap();
         let request = ClientRequestBuilder::new(url).with_sub_protocol("graphql-transport-ws");
         let mut socket = Subscription(connect_async(request).await.unwrap().0);
-        socket.send(json!({ "type": "connection_init" })).await;
+        let credentials: Value = self.credentials.iter().cloned().collect();
+        socket.send(json!({ "type": "connection_init", "payload": credentials })).await;
         assert_eq!(socket.receive().await["type"], "connection_ack");
         socket.send(json!({ "type": "subscribe", "id": "1", "payload": { "query": query, "variables": variables } })).await;
         socket
@@ -40,6 +41,11 @@ impl Subscription {
         let message =
             timeout(PATIENCE, self.0.next()).await.expect("no event came").unwrap().unwrap();
         serde_json::from_str(message.to_text().unwrap()).unwrap()
+    }
+
+    /// Whether the next message is the end of the operation.
+    pub async fn has_ended(&mut self) -> bool {
+        self.receive().await["type"] == "complete"
     }
 
     /// The next whole reply.

@@ -13,7 +13,7 @@ mod tenants;
 
 use std::{sync::Arc, time::Duration};
 
-pub use notify::Mailer;
+pub use notify::{Egress, Mailer};
 pub use redis::Redis;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use veinway_catalog::{Catalog, Result};
@@ -24,6 +24,7 @@ pub struct Settings {
     pub name: String,
     pub redis: Option<Redis>,
     pub mailer: Option<Mailer>,
+    pub egress: Egress,
     /// Cron schedules; `None` is never.
     pub full_sync: Option<String>,
     pub sweep: Option<String>,

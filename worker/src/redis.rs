@@ -41,7 +41,8 @@ pub struct Redis {
 impl Redis {
     /// A wrong URL or password is an error. A server that is merely down is not.
     pub async fn connect(url: &str, prefix: &str) -> anyhow::Result<Self> {
-        let client = Client::open(url).context("--redis")?;
+        let client = Client::open(url)
+            .context("--redis: must be like redis://:password@host:6379, or rediss:// for TLS")?;
         // With retries, every command would block for ten seconds during an outage.
         let config = ConnectionManagerConfig::new()
             .set_number_of_retries(0)
@@ -77,6 +78,17 @@ impl Redis {
             .arg(self.token)
             .invoke_async(&mut self.connection.clone())
             .await;
+    }
+
+    /// Adds to a counter that all replicas share, and returns its total.
+    pub async fn add(&self, name: &str, count: u64, term: Duration) -> Option<u64> {
+        let (key, mut add) = (self.key(name), redis::pipe());
+        add.atomic().incr(&key, count).pexpire(&key, term.as_millis() as i64).ignore();
+        add.query_async(&mut self.connection.clone()).await.ok().map(|(total,)| total)
+    }
+
+    pub async fn is_up(&self) -> bool {
+        self.connection.clone().ping::<()>().await.is_ok()
     }
 
     /// Tells the other replicas of this one's writes, and rings the bell for theirs.

@@ -8,12 +8,12 @@ use chacha20poly1305::{
     aead::{Aead, KeyInit},
 };
 use sea_orm::{
-    ColumnTrait, DatabaseConnection, EntityTrait, QueryFilter, QuerySelect,
+    ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect,
     sea_query::{Expr, OnConflict},
 };
 use veinway_entities::{channel, setting, source};
 
-use crate::{Error, Result, store::Store};
+use crate::{Error, Result};
 
 const KEY_CHECK: &str = "key_check";
 
@@ -75,8 +75,7 @@ impl Keyring {
 
     /// Refuses keys that are not the store's, unless told to `adopt` them, and moves whatever the
     /// previous key sealed to the current one.
-    pub async fn take_over(&self, store: &Store, adopt: bool) -> Result<()> {
-        let db = store.bookkeeping();
+    pub async fn take_over(&self, db: &impl ConnectionTrait, adopt: bool) -> Result<()> {
         let check = setting::Model { name: KEY_CHECK.into(), value: self.seal(KEY_CHECK) };
         let mut existing = OnConflict::column(setting::Column::Name);
         if adopt {
@@ -108,7 +107,7 @@ impl Keyring {
 
     async fn reseal<E: EntityTrait>(
         &self,
-        db: &DatabaseConnection,
+        db: &impl ConnectionTrait,
         column: E::Column,
     ) -> Result<()> {
         for sealed in E::find().select_only().column(column).into_tuple::<String>().all(db).await? {

@@ -1,6 +1,12 @@
 //! Opens the record's database, with the settings that each engine needs to be safe.
 
-use std::{cell::Cell, path::PathBuf, str::FromStr, time::Duration};
+use std::{
+    cell::Cell,
+    path::PathBuf,
+    str::FromStr,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    time::Duration,
+};
 
 use sea_orm::{
     ConnectionTrait, DatabaseConnection, DbBackend, Statement,
@@ -27,6 +33,13 @@ const LOCK_WAIT_SECONDS: u64 = 30;
 
 tokio::task_local! {
     static QUERIES: Cell<u32>;
+}
+
+static ALL_QUERIES: AtomicU64 = AtomicU64::new(0);
+
+/// How many statements this process has sent to the record's database.
+pub fn queries_so_far() -> u64 {
+    ALL_QUERIES.load(Relaxed)
 }
 
 /// Runs `work`, and also tells how many statements it sent to the record's database.
@@ -60,7 +73,10 @@ impl Store {
             pools.map_err(|cause| Error::bad_input("--database", cause))?;
         veinway_migrations::migrate(&writer).await.map_err(Error::unavailable)?;
         for pool in [&mut reader, &mut writer] {
-            pool.set_metric_callback(|_| _ = QUERIES.try_with(|count| count.update(|n| n + 1)));
+            pool.set_metric_callback(|_| {
+                ALL_QUERIES.fetch_add(1, Relaxed);
+                _ = QUERIES.try_with(|count| count.update(|n| n + 1));
+            });
         }
         Ok(Self { reader, writer, wrote: watch::Sender::new(()), bell: watch::Sender::new(()) })
     }

@@ -53,6 +53,19 @@ impl FromStr for Position {
     }
 }
 
+/// The empty commit with which a tenant's log begins.
+pub(super) fn opening(head: &tenant::Model) -> Commit {
+    let &tenant::Model { id: tenant_id, revision, nonce, committed_at, .. } = head;
+    Commit {
+        tenant_id,
+        revision,
+        nonce,
+        committed_at,
+        actor: String::new(),
+        changes: Default::default(),
+    }
+}
+
 impl Store {
     pub async fn head(&self, tenant: TenantId) -> Result<tenant::Model> {
         let head = Box::pin(tenant::Entity::find_by_id(tenant).one(&self.reader)).await?;

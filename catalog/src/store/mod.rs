@@ -1,5 +1,6 @@
 //! Access to the record's database: connections, reads, writes and the change log.
 
+mod backup;
 mod connect;
 mod lists;
 mod log;
@@ -7,7 +8,7 @@ mod scope;
 mod write;
 
 pub(crate) use connect::Store;
-pub use connect::count_queries;
+pub use connect::{count_queries, queries_so_far};
 pub(crate) use lists::Order;
 pub use log::{Commit, Position};
 pub(crate) use scope::{Scope, grouped, keyed};

@@ -18,7 +18,7 @@ use super::{Store, write::SERIAL_BITS};
 use crate::Result;
 
 /// Well under every engine's limit on bound parameters.
-pub(super) const KEYS_PER_STATEMENT: usize = 20_000;
+const KEYS_PER_STATEMENT: usize = 20_000;
 
 /// Boxed, so that the driver's large future is not part of every caller's.
 type Rows<'a, T> = BoxFuture<'a, Result<Vec<T>>>;

@@ -4,14 +4,14 @@ use sea_orm::{
     ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, IdenStatic, Iterable,
     ModelTrait, PrimaryKeyToColumn, QueryFilter, QueryTrait, Statement, StatementBuilder,
     TransactionTrait, Value,
-    sea_query::{Expr, ExprTrait, OnConflict, Query},
+    sea_query::{Expr, ExprTrait, InsertStatement, OnConflict, Query},
 };
 use veinway_entities::{Json, Tenanted, commit, tenant};
 use veinway_model::{Action, AssetId, AuditSubject, Changes, Revision, TenantId, Timestamp};
 
 use super::{
     Scope, Store,
-    scope::{Db, KEYS_PER_STATEMENT, key_column, values},
+    scope::{Db, key_column, values},
 };
 use crate::{Caller, Error, Result, access::audit, labels::propagation};
 
@@ -21,6 +21,19 @@ pub(super) const SERIAL_BITS: u32 = 47;
 /// backup does not hand out ids again.
 const SERIAL_EPOCH: i64 = 1_767_225_600_000_000;
 const SERIALS_PER_MILLISECOND: i64 = 32;
+
+/// Within every engine's limit on bound parameters. A fixed size lets full batches share one
+/// prepared statement.
+pub(super) const ROWS_PER_STATEMENT: usize = 250;
+
+pub(super) fn insertion<E: EntityTrait>(rows: &[E::Model]) -> InsertStatement {
+    let mut insert = Query::insert();
+    insert.into_table(E::default()).columns(E::Column::iter());
+    for row in rows {
+        insert.values_panic(E::Column::iter().map(|column| Expr::val(row.get(column))));
+    }
+    insert
+}
 
 /// A transaction that holds its tenant's write lock.
 ///
@@ -107,15 +120,7 @@ async fn add_tenant(db: &DatabaseTransaction, id: TenantId, name: &str) -> Resul
     let insert = tenant::Entity::insert(tenant::ActiveModel::from(tenant.clone()));
     insert.on_conflict_do_nothing_on([tenant::Column::Id]).exec_without_returning(db).await?;
     if tenant::Entity::find_by_id(id).one(db).await?.as_ref() == Some(&tenant) {
-        let first = commit::Model {
-            tenant_id: id,
-            revision,
-            nonce,
-            committed_at,
-            actor: String::new(),
-            changes: Json::default(),
-        };
-        commit::Entity::insert(commit::ActiveModel::from(first)).exec_without_returning(db).await?;
+        db.execute(&insertion::<commit::Entity>(&[super::log::opening(&tenant)])).await?;
     }
     Ok(tenant)
 }
@@ -169,15 +174,8 @@ impl WriteTx<'_> {
         rows: Vec<E::Model>,
         on_conflict: Option<OnConflict>,
     ) -> Result<()> {
-        // A fixed size lets full batches share one prepared statement.
-        const ROWS_PER_STATEMENT: usize = 250;
-        const _: () = assert!(ROWS_PER_STATEMENT * 40 < KEYS_PER_STATEMENT);
         for rows in rows.chunks(ROWS_PER_STATEMENT) {
-            let mut insert = Query::insert();
-            insert.into_table(E::default()).columns(E::Column::iter());
-            for row in rows {
-                insert.values_panic(E::Column::iter().map(|column| Expr::val(row.get(column))));
-            }
+            let mut insert = insertion::<E>(rows);
             if let Some(on_conflict) = &on_conflict {
                 insert.on_conflict(on_conflict.clone());
             }

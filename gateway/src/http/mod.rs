@@ -1,55 +1,69 @@
 //! The HTTP routes.
 
 mod graphql;
-mod local;
+mod health;
+mod metrics;
+mod origin;
 mod pages;
 mod reply;
 mod socket;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     Router,
     extract::{DefaultBodyLimit, State},
-    http::StatusCode,
-    middleware,
+    http::HeaderValue,
+    middleware::{from_fn_with_state, map_request_with_state},
     response::Redirect,
     routing::get,
 };
+pub use origin::is_loopback;
+pub use reply::{advice, status_of};
 use tokio_util::sync::CancellationToken;
-use veinway_catalog::{Caller, Catalog};
 use veinway_schema::Api;
+use veinway_worker::Redis;
+
+use crate::access::Gate;
 
 /// Of a request's body, and of a WebSocket message.
-const MAX_BODY_BYTES: usize = 8 * 1024 * 1024;
+pub const MAX_BODY_BYTES: usize = 8 * 1024 * 1024;
+/// How long a client may stall while it sends a body, or before a WebSocket's first message.
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(15);
 
-struct Gateway {
-    api: Api,
-    catalog: Catalog,
+pub struct Gateway {
+    pub api: Api,
+    pub gate: Gate,
+    pub redis: Option<Redis>,
+    /// The other sites whose pages may call it.
+    pub origins: Vec<HeaderValue>,
+    pub metrics: metrics::Metrics,
     /// Ends the streams, which would otherwise keep the server from stopping.
-    stopping: CancellationToken,
+    pub stopping: CancellationToken,
 }
 
-pub fn router(catalog: Catalog, stopping: CancellationToken) -> Router {
-    Router::new()
-        .route("/graphql", get(graphql::get).post(graphql::post))
-        .route("/", get(|| async { Redirect::temporary("/graphiql") }))
-        .route("/graphiql", get(pages::graphiql))
-        .route("/graphiql/examples", get(pages::examples))
-        .route("/assets/{*file}", get(pages::asset))
-        .route("/healthz", get(|| async { "ok\n" }))
-        .route("/readyz", get(ready))
-        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .layer(middleware::map_request(local::only))
-        .with_state(Arc::new(Gateway { api: Api::new(catalog.clone()), catalog, stopping }))
-}
+pub type Shared = State<Arc<Gateway>>;
 
-type Shared = State<Arc<Gateway>>;
-
-/// Only the record counts: everything else has a fallback.
-async fn ready(State(gateway): Shared) -> (StatusCode, String) {
-    match gateway.catalog.log_head(&Caller::local()).await {
-        Ok(_) => (StatusCode::OK, "ok\n".into()),
-        Err(error) => (StatusCode::SERVICE_UNAVAILABLE, format!("{error}\n")),
+impl Gateway {
+    pub fn router(self) -> Router {
+        let gateway = Arc::new(self);
+        Router::new()
+            .route("/graphql", get(graphql::get).post(graphql::post))
+            .route("/metrics", get(metrics::scrape))
+            .merge(crate::rest::router())
+            // These hold nothing of any catalog, so they need no credential.
+            .route("/", get(|| async { Redirect::temporary("/graphiql") }))
+            .route("/graphiql", get(pages::graphiql))
+            .route("/graphiql/examples", get(pages::examples))
+            .route("/assets/{*file}", get(pages::asset))
+            .route("/healthz", get(health::alive))
+            .route("/readyz", get(health::ready))
+            .layer((
+                from_fn_with_state(gateway.clone(), metrics::observe),
+                map_request_with_state(gateway.clone(), origin::check),
+                origin::cors(&gateway.origins),
+                DefaultBodyLimit::max(MAX_BODY_BYTES),
+            ))
+            .with_state(gateway)
     }
 }

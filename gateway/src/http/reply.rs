@@ -3,13 +3,15 @@
 use async_graphql::Value;
 use axum::{
     http::{
-        HeaderMap, StatusCode,
-        header::{ACCEPT, ALLOW, CONTENT_TYPE},
+        HeaderMap, HeaderName, StatusCode,
+        header::{ACCEPT, ALLOW, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
     },
     response::{IntoResponse, Response},
 };
 use serde::{Serialize, Serializer, ser::SerializeMap};
 use veinway_catalog::{Code, Error};
+
+use crate::access::RateLimit;
 
 /// What the client asked to get back.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,9 +84,41 @@ impl Refusal {
     }
 }
 
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self(status_of(error.code), error)
+    }
+}
+
+pub fn status_of(code: Code) -> StatusCode {
+    match code {
+        Code::BadInput | Code::TooExpensive | Code::PersistedQueryNotFound => {
+            StatusCode::BAD_REQUEST
+        }
+        Code::Unauthenticated => StatusCode::UNAUTHORIZED,
+        Code::Forbidden => StatusCode::FORBIDDEN,
+        Code::NotFound => StatusCode::NOT_FOUND,
+        Code::AmbiguousName | Code::Conflict => StatusCode::CONFLICT,
+        Code::CursorExpired => StatusCode::GONE,
+        Code::RateLimited => StatusCode::TOO_MANY_REQUESTS,
+        Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+        Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+    }
+}
+
+/// The header that HTTP asks for beside this status.
+pub fn advice(status: StatusCode) -> Option<[(HeaderName, String); 1]> {
+    Some([match status {
+        StatusCode::UNAUTHORIZED => (WWW_AUTHENTICATE, "Bearer".into()),
+        StatusCode::TOO_MANY_REQUESTS => (RETRY_AFTER, RateLimit::seconds_left().to_string()),
+        StatusCode::METHOD_NOT_ALLOWED => (ALLOW, "POST".into()),
+        _ => return None,
+    }])
+}
+
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let allow = (self.0 == StatusCode::METHOD_NOT_ALLOWED).then_some([(ALLOW, "POST")]);
-        (allow, Format::Json.body(self.0, &Reply(veinway_schema::refusal(self.1)))).into_response()
+        (advice(self.0), Format::Json.body(self.0, &Reply(veinway_schema::refusal(self.1))))
+            .into_response()
     }
 }

@@ -1,61 +1,82 @@
 //! `veinway serve`: opens the stores, starts the worker and listens.
 
-mod folder;
 mod options;
 
 use std::{io::IsTerminal, time::Duration};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use axum::serve::ListenerExt;
-use folder::Folder;
-pub use options::{Options, with_config_file};
+use options::LogFormat;
+pub use options::Options;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
-use veinway_catalog::{Catalog, ElasticsearchOptions, Projections, SearchStore};
+use veinway_catalog::{Catalog, ElasticsearchOptions, Fence, Projections, SearchStore};
 use veinway_demo::Demo;
-use veinway_worker::{Mailer, Redis, Worker};
+use veinway_schema::Api;
+use veinway_worker::{Egress, Mailer, Redis, Worker};
+
+use crate::{
+    access::{Gate, Jwt, RateLimit},
+    http::Gateway,
+    store::Folder,
+};
 
 /// How long requests and tasks get to end once the server is told to stop.
 const GRACE: Duration = Duration::from_secs(10);
 
 pub async fn run(mut options: Options) -> Result<()> {
-    let levels =
-        EnvFilter::try_from_env("VEINWAY_LOG").unwrap_or_else(|_| "error,veinway=info".into());
-    let log = tracing_subscriber::fmt().with_env_filter(levels).with_writer(std::io::stderr);
-    log.with_ansi(std::io::stderr().is_terminal()).init();
-
-    ensure!(
-        options.listen.ip().is_loopback(),
-        "--listen: this server has no authentication, so it listens only on a loopback address such as 127.0.0.1"
-    );
-    let outside = [&options.database, &options.neo4j, &options.elasticsearch, &options.redis];
+    start_log(options.log_format);
+    let (store, servers) = (&options.store, &options.servers);
+    let outside = [&store.database, &servers.neo4j, &servers.elasticsearch, &servers.redis];
     ensure!(
         !options.demo || outside.iter().all(|url| url.is_none()),
         "--demo keeps to its own folder, so it can't be combined with --database, --neo4j, --elasticsearch or --redis"
     );
+    let folder =
+        Folder::open(&if options.demo { store.data.join("demo") } else { store.data.clone() })?;
+    let _sole_server = folder.lock()?;
+    let demo = options.demo.then(|| Demo::in_folder(&folder.path));
+    options.access.sqlite_root.extend(demo.as_ref().map(Demo::warehouse));
+
+    let jwt = Jwt::new(&options.jwt)?;
+    let redis = match &options.servers.redis {
+        Some(url) => Some(Redis::connect(url, &options.servers.prefix).await?),
+        None => None,
+    };
+    let catalog = open_catalog(&options, &folder, jwt.is_some()).await?;
+    ensure!(
+        catalog.is_guarded() || options.listen.ip().is_loopback(),
+        "--listen: without authentication the server listens only on a loopback address, such as \
+         127.0.0.1. `veinway key create` makes a first key"
+    );
     let listener = TcpListener::bind(options.listen)
         .await
         .with_context(|| format!("--listen {}", options.listen))?;
-    let folder =
-        Folder::open(&if options.demo { options.data.join("demo") } else { options.data.clone() })?;
-    let demo = options.demo.then(|| Demo::in_folder(&folder.path));
-    options.sqlite_root.extend(demo.as_ref().map(Demo::warehouse));
-
-    let work = worker_settings(&options).await?;
-    let catalog = open_catalog(&options, &folder).await?;
-    let worker = Worker::start(catalog.clone(), work).await?;
+    let worker =
+        Worker::start(catalog.clone(), worker_settings(&options, &catalog, redis.clone())?).await?;
     if let Some(demo) = demo {
         demo.fill(&catalog).await?;
     }
 
-    let (address, stopping) = (listener.local_addr()?, CancellationToken::new());
+    let (address, stopping, limits) =
+        (listener.local_addr()?, CancellationToken::new(), options.limits);
+    let gateway = Gateway {
+        api: Api::new(catalog.clone(), limits.request_timeout, limits.max_subscriptions),
+        gate: Gate { catalog, jwt, rate: RateLimit::new(limits.rate_limit, redis.clone()) },
+        redis,
+        origins: options.access.cors_origin,
+        metrics: Default::default(),
+        stopping: stopping.clone(),
+    };
     let told_to_stop = told_to_stop()?;
     println!(
         "Veinway is ready.\n  Explore:  http://{address}/graphiql\n  Endpoint: http://{address}/graphql"
     );
-    let listener = listener.tap_io(|connection| _ = connection.set_nodelay(true));
-    let server = axum::serve(listener, crate::http::router(catalog, stopping.clone()));
+    let server = axum::serve(
+        listener.tap_io(|connection| _ = connection.set_nodelay(true)),
+        gateway.router(),
+    );
     let server = tokio::spawn(
         server.with_graceful_shutdown(stopping.clone().cancelled_owned()).into_future(),
     );
@@ -67,58 +88,63 @@ pub async fn run(mut options: Options) -> Result<()> {
     Ok(())
 }
 
-async fn open_catalog(options: &Options, folder: &Folder) -> Result<Catalog> {
-    let key = match &options.secret_key {
-        Some(key) => key.parse().map_err(|cause| anyhow!("--secret-key: {cause}"))?,
-        None => folder.key()?,
-    };
-    let search = match options.elasticsearch.clone() {
+fn start_log(format: LogFormat) {
+    let levels =
+        EnvFilter::try_from_env("VEINWAY_LOG").unwrap_or_else(|_| "error,veinway=info".into());
+    let log = tracing_subscriber::fmt().with_env_filter(levels).with_writer(std::io::stderr);
+    match format {
+        LogFormat::Text => log.with_ansi(std::io::stderr().is_terminal()).init(),
+        LogFormat::Json => log.json().flatten_event(true).with_span_list(false).init(),
+    }
+}
+
+async fn open_catalog(options: &Options, folder: &Folder, takes_tokens: bool) -> Result<Catalog> {
+    let Options { servers, access, .. } = options;
+    let search = match servers.elasticsearch.clone() {
         Some(url) => SearchStore::Elasticsearch(ElasticsearchOptions {
-            ca_file: options.elasticsearch_ca.clone(),
-            prefix: options.prefix.clone(),
+            ca_file: servers.elasticsearch_ca.clone(),
+            api_key: servers.elasticsearch_api_key.clone(),
+            prefix: servers.prefix.clone(),
             ..ElasticsearchOptions::new(url)
         }),
-        None if options.no_search_index => SearchStore::Off,
+        None if servers.no_search_index => SearchStore::Off,
         None => SearchStore::Folder(folder.index()),
     };
-    let embedded =
-        url::Url::from_file_path(folder.record()).map_err(|()| anyhow!("--data has no URL"))?;
+    let projections =
+        Projections::connect(search, servers.neo4j.as_deref(), &servers.prefix).await?;
     let settings = veinway_catalog::Settings {
-        database: options
-            .database
-            .clone()
-            .unwrap_or_else(|| format!("sqlite://{}", embedded.path())),
-        key,
-        adopt_key: options.adopt_secret_key,
-        previous_key: None,
-        authenticates: false,
-        fence: veinway_catalog::Fence {
-            sqlite_roots: options.sqlite_root.clone(),
-            hosts: Vec::new(),
+        authenticates: access.auth || takes_tokens,
+        fence: Fence {
+            sqlite_roots: access.sqlite_root.clone(),
+            hosts: access.source_host.clone(),
         },
-        projections: Projections::connect(search, options.neo4j.as_deref(), &options.prefix)
-            .await?,
-        check_timeout: options.check_timeout,
-        can_mail: options.smtp.is_some(),
+        check_timeout: options.limits.check_timeout,
+        can_mail: options.work.smtp.is_some(),
+        ..options.store.settings(folder, projections)?
     };
     Ok(Catalog::open(settings).await?)
 }
 
-async fn worker_settings(options: &Options) -> Result<veinway_worker::Settings> {
+fn worker_settings(
+    options: &Options,
+    catalog: &Catalog,
+    redis: Option<Redis>,
+) -> Result<veinway_worker::Settings> {
+    let work = &options.work;
     let cron = |text: &String| (text != "never").then(|| text.clone());
     let host = || format!("{}/{}", gethostname::gethostname().display(), std::process::id());
-    let mailer = |url: &String| Mailer::new(url, options.mail_from.as_deref().unwrap_or_default());
+    let mailer = |url: &String| {
+        Mailer::new(url, work.mail_from.as_deref().context("--smtp: needs --mail-from")?)
+    };
     Ok(veinway_worker::Settings {
-        name: options.replica_name.clone().unwrap_or_else(host),
-        redis: match &options.redis {
-            Some(url) => Some(Redis::connect(url, &options.prefix).await?),
-            None => None,
-        },
-        mailer: options.smtp.as_ref().map(mailer).transpose()?,
-        full_sync: cron(&options.full_sync),
-        sweep: cron(&options.sweep),
-        digest: cron(&options.digest),
-        notify_after: options.notify_after,
+        name: options.servers.replica_name.clone().unwrap_or_else(host),
+        redis,
+        mailer: work.smtp.as_ref().map(mailer).transpose()?,
+        egress: Egress::new(catalog.is_guarded().then(|| options.access.webhook_network.clone()))?,
+        full_sync: cron(&work.full_sync),
+        sweep: cron(&work.sweep),
+        digest: cron(&work.digest),
+        notify_after: work.notify_after,
     })
 }
 

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use hmac::{Hmac, KeyInit, Mac};
-use reqwest::{Client, RequestBuilder, header::CONTENT_TYPE, redirect::Policy};
+use reqwest::{RequestBuilder, header::CONTENT_TYPE};
 use serde_json::json;
 use sha2::Sha256;
 use veinway_model::{Notification, Timestamp};
@@ -13,7 +13,11 @@ use super::text;
 const SLACK_ITEMS: usize = 20;
 
 /// Signed as Standard Webhooks says, so that any of its libraries can verify it.
-pub(super) async fn webhook(url: &str, secret: &str, notification: &Notification) -> Result<()> {
+pub(super) async fn webhook(
+    post: RequestBuilder,
+    secret: &str,
+    notification: &Notification,
+) -> Result<()> {
     let (id, time) = (&notification.id, Timestamp::now().to_utc().timestamp());
     let body = serde_json::to_string(notification)?;
     let key = match secret.strip_prefix("whsec_") {
@@ -23,7 +27,7 @@ pub(super) async fn webhook(url: &str, secret: &str, notification: &Notification
     let signature = Hmac::<Sha256>::new_from_slice(&key)?
         .chain_update(format!("{id}.{time}.{body}"))
         .finalize();
-    let request = post(url)?
+    let request = post
         .header(CONTENT_TYPE, "application/json")
         .header("webhook-id", id)
         .header("webhook-timestamp", time)
@@ -34,7 +38,7 @@ pub(super) async fn webhook(url: &str, secret: &str, notification: &Notification
     send(request.body(body)).await
 }
 
-pub(super) async fn slack(url: &str, notification: &Notification) -> Result<()> {
+pub(super) async fn slack(post: RequestBuilder, notification: &Notification) -> Result<()> {
     let lines =
         [notification.title.clone()].into_iter().chain(text::lines(notification, SLACK_ITEMS));
     // Unescaped, a table named `<!channel>` would call everyone.
@@ -45,15 +49,9 @@ pub(super) async fn slack(url: &str, notification: &Notification) -> Result<()> 
         .replace('<', "&lt;")
         .replace('>', "&gt;");
     send(
-        post(url)?
-            .header("webhook-id", &notification.id)
-            .json(&json!({ "text": text, "mrkdwn": false })),
+        post.header("webhook-id", &notification.id).json(&json!({ "text": text, "mrkdwn": false })),
     )
     .await
-}
-
-fn post(url: &str) -> Result<RequestBuilder> {
-    Ok(Client::builder().redirect(Policy::none()).user_agent("veinway").build()?.post(url))
 }
 
 /// An error holds neither the URL, which may be a secret, nor the reply, which is not ours to show.

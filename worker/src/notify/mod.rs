@@ -1,11 +1,13 @@
 //! Sends what the outbox holds.
 
+mod egress;
 mod http;
 mod mail;
 mod text;
 
 use std::{sync::Arc, time::Duration};
 
+pub use egress::Egress;
 use futures::FutureExt;
 pub use mail::Mailer;
 use tokio::sync::Semaphore;
@@ -32,13 +34,15 @@ impl Worker {
     }
 
     async fn attempt(self, Outgoing { delivery, destination }: Outgoing) {
-        let notification = &*delivery.notification;
+        let (notification, egress) = (&*delivery.notification, &self.settings.egress);
         let send = async {
             match (destination?, &self.settings.mailer) {
                 (Destination::Webhook { url, secret }, _) => {
-                    http::webhook(&url, &secret, notification).await
+                    http::webhook(egress.post(&url)?, &secret, notification).await
                 }
-                (Destination::Slack { url }, _) => http::slack(&url, notification).await,
+                (Destination::Slack { url }, _) => {
+                    http::slack(egress.post(&url)?, notification).await
+                }
                 (Destination::Email { recipients }, Some(mailer)) => {
                     mailer.send(&recipients, notification).await
                 }
