@@ -12,7 +12,8 @@ use crate::{
     quality::{Subjects, put_rule},
 };
 
-const MAX_DEFINITIONS: usize = 10_000;
+/// They are applied under the write lock, for which other writers wait only so long.
+const MAX_DEFINITIONS: usize = 2_000;
 
 /// One outcome for each definition, in the order given.
 #[derive(Default)]
