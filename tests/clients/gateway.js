@@ -6,7 +6,7 @@ export const ALERTS = `subscription ($after: String) {
   qualityAlerts(after: $after) { state alert { title } }
 }`;
 
-async function ask(origin, query, variables) {
+export async function ask(origin, query, variables) {
   const response = await fetch(`${origin}/graphql`, {
     method: "POST",
     headers: { "content-type": "application/json" },
