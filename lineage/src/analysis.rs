@@ -38,6 +38,14 @@ pub struct Analysis {
     /// Every column that the script names, to read or to write, whether or not it reaches a target;
     /// and each column that a `*` carries to a target or an output.
     pub references: Vec<TableColumn>,
+    /// The tables that it loads from files without listing their columns.
+    pub loaded_by_position: Vec<Path>,
+    /// The names of the columns by which `DISTINCT` and set operations compare rows, with repeats.
+    pub compared: Vec<String>,
+    /// Each name that is taken for an alias as no known column has it, with repeats.
+    pub aliases_taken: Vec<String>,
+    /// The line of the first statement in which a variable with no value stands for SQL.
+    pub fragment_line: Option<u32>,
     /// What an engine would refuse, given these schemas. Each also has a diagnostic.
     pub problems: Vec<Problem>,
     pub diagnostics: Vec<Diagnostic>,
@@ -152,11 +160,13 @@ pub enum DdlChange {
     ReplaceColumns(Vec<ObservedColumn>),
 }
 
-/// DDL that has no bearing on lineage, yet may have one on a table's users: a constraint, a
+/// A step that has no bearing on lineage, yet may have one on a table's users: a constraint, a
 /// partition, a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Omission {
     pub table: Option<Path>,
+    /// Those of `table` that it is seen to name.
+    pub columns: Vec<String>,
     /// How it starts, as written.
     pub text: String,
     pub line: u32,

@@ -40,7 +40,7 @@ impl Script {
         self.tables.paths()
     }
 
-    /// What it alters or drops besides that which [`Analysis::ddl`] tells.
+    /// What it does to tables and other objects besides that which [`Analysis::ddl`] tells.
     pub fn omissions(&self) -> &[Omission] {
         &self.omissions
     }
@@ -64,7 +64,8 @@ impl Script {
             statement.defined_view().is_none_or(|view| !is_left_out(&self.tables()[view]))
         };
         let kept = self.statements.iter().filter(is_kept).cloned().collect();
-        Self { diagnostics: self.diagnostics.clone(), ..self.with(kept) }
+        let (omissions, diagnostics) = (self.omissions.clone(), self.diagnostics.clone());
+        Self { omissions, diagnostics, ..self.with(kept) }
     }
 
     fn with(&self, statements: Vec<Arc<Statement>>) -> Self {

@@ -23,7 +23,7 @@ const ROUTINES: &[&str] = &[
 /// What else can be created, and holds no lineage.
 #[rustfmt::skip]
 const OTHER_OBJECTS: &[&str] = &[
-    "INDEX", "SCHEMA", "DATABASE", "CATALOG", "NAMESPACE", "SEQUENCE", "TYPE", "DOMAIN", "EXTENSION", "ROLE", "USER",
+    "SCHEMA", "DATABASE", "CATALOG", "NAMESPACE", "SEQUENCE", "TYPE", "DOMAIN", "EXTENSION", "ROLE", "USER",
     "AGGREGATE", "OPERATOR", "STAGE", "FORMAT", "POLICY", "SERVER", "STATISTICS", "COLLATION", "CAST", "TABLESPACE",
     "WAREHOUSE", "PUBLICATION", "LANGUAGE", "SEARCH", "INTEGRATION", "TAG",
 ];
@@ -50,11 +50,13 @@ impl Reader<'_, '_> {
     /// Reads from the verb: `CREATE`, `REPLACE`, `CACHE`, or the `ALTER` of `ALTER VIEW … AS`.
     pub fn create(&mut self) -> Parsed<Option<StatementKind>> {
         let (mut temporary, mut or_replace) = (self.at("CACHE"), !self.at("CREATE"));
-        let mut table_type = TableType::Managed;
+        let (start, mut table_type) = (self.index(), TableType::Managed);
         self.skip(1);
         while !self.at_any(&["TABLE", "VIEW"]) || self.at("TABLE FUNCTION") {
             if self.at_any(ROUTINES) {
                 return self.routine().map(|()| None);
+            } else if self.at("INDEX") {
+                return self.skip_index(start).map(|()| None);
             } else if self.at_any(OTHER_OBJECTS) {
                 return self.skip_statement().map(|()| None);
             } else if self.at_end() || self.at_any(&["AS", "ON", "FOR"]) {

@@ -118,6 +118,49 @@ impl Reader<'_, '_> {
         }
     }
 
+    /// The table, partition and columns of a `LOAD DATA`.
+    pub fn load_target(&mut self) -> Parsed<InsertTarget> {
+        let mut target = InsertTarget::new(self.table_name()?, Vec::new());
+        target.is_loaded_by_position = true;
+        if self.dialect() != Mysql && self.at_call("PARTITION") {
+            self.skip(1);
+            target.partitions = self.parenthesized(|reader| reader.list(Self::partition))?;
+        }
+        let mut column = |reader: &mut Self| {
+            if matches!(reader.peek(0), Token::Word(_)) {
+                target.columns.push(reader.column_name()?);
+            }
+            reader.skip_list_item()
+        };
+        while matches!(self.dialect(), Mysql | Generic) && !self.at_end() && !self.at("FROM") {
+            if self.at_token(Token::LParen) {
+                self.parenthesized(|reader| reader.list(&mut column))?;
+                target.is_loaded_by_position = false;
+            } else if self.eat("SET") {
+                self.list(&mut column)?;
+            } else {
+                self.eat_any(&["PARTITION", "CHARACTER SET"]);
+                self.skip_item()?;
+            }
+        }
+        Ok(target)
+    }
+
+    /// An index's `(key, …)` and `WHERE`, as far as they are there.
+    pub fn index_keys(&mut self) -> Parsed<Vec<Expr>> {
+        let key = |reader: &mut Self| {
+            let key = reader.expr()?;
+            reader.skip_list_item().map(|()| key)
+        };
+        let mut keys = Vec::new();
+        while self.at_token(Token::LParen) {
+            keys.extend(self.parenthesized(|reader| reader.list(key))?);
+            self.eat("INCLUDE");
+        }
+        keys.extend(self.after("WHERE", Self::expr)?);
+        Ok(keys)
+    }
+
     fn partition(&mut self) -> Parsed<(Ident, bool)> {
         let column = self.ident()?;
         let is_fixed = self.at_token(Token::Eq);
@@ -149,17 +192,19 @@ impl Reader<'_, '_> {
 
     fn upsert(&mut self) -> Parsed<Option<Upsert>> {
         let row = if self.at("AS") { self.alias()? } else { None };
+        let mut conflict = Vec::new();
         if self.eat("ON CONFLICT") {
+            conflict = self.index_keys()?;
             self.skip_until(|reader| reader.at("DO"))?;
             if self.eat("DO NOTHING") {
-                return Ok(None);
+                return Ok(Some(Upsert { row, conflict, assignments: Vec::new(), filter: None }));
             }
             self.expect("DO UPDATE SET")?;
         } else if !self.eat("ON DUPLICATE KEY UPDATE") {
             return Ok(None);
         }
         let assignments = self.list(Self::assignment)?;
-        Ok(Some(Upsert { row, assignments, filter: self.after("WHERE", Self::expr)? }))
+        Ok(Some(Upsert { row, conflict, assignments, filter: self.after("WHERE", Self::expr)? }))
     }
 
     pub fn returning(&mut self, write: &mut Write) -> Parsed<()> {

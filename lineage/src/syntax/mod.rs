@@ -31,6 +31,7 @@ pub mod tree;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use sqlparser::parser::{Parser, ParserError};
 use veinway_model::{DiagnosticKind, Path, SqlDialect};
 
@@ -38,7 +39,7 @@ use self::hooks::Grammar;
 use self::reader::Reader;
 pub use self::tables::TableNames;
 pub use self::tokens::is_templated;
-use self::tree::Statement;
+use self::tree::{Statement, StatementKind};
 use crate::{Script, TooLarge};
 
 pub fn parse(
@@ -52,7 +53,7 @@ pub fn parse(
     let parser = Parser::new(&grammar).with_recursion_limit(usize::MAX);
     let mut parser = parser.with_tokens_with_locations(scanned.tokens);
     let mut reader = Reader { parser: &mut parser, grammar: &grammar };
-    let mut statements = Vec::new();
+    let mut statements = Vec::<Arc<Statement>>::new();
     while reader.start_statement() {
         let (start, at) = (reader.index(), reader.position());
         match reader.statement() {
@@ -73,7 +74,13 @@ pub fn parse(
     }
     drop(parser);
     let (tables, diagnostics) = (grammar.tables.into_inner(), grammar.diagnostics.into_inner());
-    let omissions = grammar.omissions.into_inner();
+    let temporary = statements.iter().filter_map(|statement| match &statement.kind {
+        StatementKind::Create(new) if new.temporary => Some(&tables.paths()[new.table.id]),
+        _ => None,
+    });
+    let temporary: FxHashSet<_> = temporary.collect();
+    let mut omissions = grammar.omissions.into_inner();
+    omissions.retain(|step| step.table.as_ref().is_none_or(|table| !temporary.contains(table)));
     Ok(Script {
         sql: grammar.sql,
         dialect,

@@ -1,7 +1,9 @@
-//! The parts of `ALTER` and `DROP` that no [`DdlChange`](crate::DdlChange) describes.
+//! The steps that move no data, and that no [`DdlChange`](crate::DdlChange) describes.
+
+use sqlparser::tokenizer::Token;
 
 use super::reader::{Parsed, Reader};
-use super::tree::TableName;
+use super::tree::{Expr, Leaf, TableName};
 use crate::limits::excerpt;
 use crate::{Omission, Reach};
 
@@ -18,6 +20,26 @@ const HARMLESS_CHANGES: &[&str] = &["COMMENT", "SET DEFAULT", "SET STATISTICS"];
 const ROW_ACTIONS: &[&str] =
     &["DROP PARTITION", "DROP IF EXISTS PARTITION", "TRUNCATE PARTITION", "SET LOCATION"];
 const HARMLESS_OBJECTS: &[&str] = &["INDEX", "STATISTICS", "SESSION", "WAREHOUSE"];
+const CONSTRAINTS: &[&str] = &["UNIQUE", "CHECK", "PRIMARY KEY", "REFERENCES"];
+
+/// What comes before the name in a statement that looks after a table. Longer phrases come first.
+#[rustfmt::skip]
+const UPKEEP: &[&str] = &[
+    "MSCK REPAIR TABLE", "MSCK TABLE", "REPAIR TABLE", "OPTIMIZE TABLE", "OPTIMIZE", "ANALYZE TABLE", "REFRESH TABLE",
+    "REFRESH MATERIALIZED VIEW CONCURRENTLY", "REFRESH MATERIALIZED VIEW", "COMPUTE STATS", "COMPUTE INCREMENTAL STATS",
+    "LOCK TABLE", "REINDEX TABLE", "COMMENT ON TABLE", "COMMENT ON VIEW", "COMMENT ON MATERIALIZED VIEW",
+];
+
+/// A table, and some of its columns.
+type Subject = (TableName, Vec<String>);
+
+fn columns_in(keys: Vec<Expr>) -> Vec<String> {
+    let column = |leaf| match leaf {
+        Leaf::Column(parts) if parts.len() == 1 => Some(parts[0].name.to_string()),
+        _ => None,
+    };
+    keys.into_iter().flat_map(|key| key.leaves).filter_map(column).collect()
+}
 
 impl Reader<'_, '_> {
     /// Notes the action that has been read since `start`, unless its changes say all.
@@ -28,7 +50,8 @@ impl Reader<'_, '_> {
             (0..end - start).any(|ahead| phrases.iter().any(|phrase| self.ahead_is(ahead, phrase)))
         };
         let alters_column = self.at_any(&["ALTER", "MODIFY", "CHANGE"]);
-        let reach = if alters_column && has(&["FIRST", "AFTER"]) {
+        let constrains = has_changes && has(CONSTRAINTS) || alters_column && has(&["NOT NULL"]);
+        let reach = if constrains || alters_column && has(&["FIRST", "AFTER"]) {
             Some(Reach::Unknown)
         } else if has_changes {
             None
@@ -37,9 +60,14 @@ impl Reader<'_, '_> {
         } else {
             Some(if self.at_any(ROW_ACTIONS) { Reach::Rows } else { Reach::Unknown })
         };
+        let keys = (0..end - start)
+            .skip_while(|ahead| !self.ahead_is(*ahead, "PARTITION"))
+            .take_while(|ahead| *self.peek(*ahead) != Token::RParen)
+            .filter(|ahead| !self.word(*ahead).is_empty() && *self.peek(ahead + 1) == Token::Eq);
+        let keys = keys.map(|ahead| self.word(ahead).to_owned()).collect();
         self.seek(end);
         if let Some(reach) = reach.filter(|_| end > start) {
-            self.omit(Some(table), start, reach);
+            self.omit(Some((table.clone(), keys)), start, reach);
         }
     }
 
@@ -51,10 +79,67 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    fn omit(&self, table: Option<&TableName>, start: usize, reach: Reach) {
+    /// Skips a statement that moves no data, from its verb.
+    pub fn skip_upkeep(&mut self) -> Parsed<()> {
+        let (start, takes_rights) = (self.index(), self.at_any(&["REVOKE", "DENY"]));
+        let subject = self.upkeep_subject().ok().flatten();
+        self.seek(start + 1);
+        self.skip_statement()?;
+        if takes_rights {
+            self.omit(None, start, Reach::Unknown);
+        } else if subject.is_some() {
+            self.omit(subject, start, Reach::Nothing);
+        }
+        Ok(())
+    }
+
+    fn upkeep_subject(&mut self) -> Parsed<Option<Subject>> {
+        if self.eat("COMMENT ON COLUMN") {
+            let mut parts = self.table_parts()?;
+            let column = parts.pop().filter(|_| !parts.is_empty());
+            return Ok(
+                column.map(|column| (self.table_named(parts), vec![column.name.to_string()]))
+            );
+        }
+        // A string here is a path to files.
+        if !self.eat_any(UPKEEP) || !matches!(self.peek(0), Token::Word(_)) {
+            return Ok(None);
+        }
+        let table = self.table_name()?;
+        let mut keys = Vec::from_iter(self.after("WHERE", Self::expr)?);
+        if self.eat("ZORDER BY") {
+            keys.extend(self.list(Self::expr)?);
+        }
+        Ok(Some((table, columns_in(keys))))
+    }
+
+    /// Skips the `CREATE INDEX` that began at `start`, from the word `INDEX`.
+    pub fn skip_index(&mut self, start: usize) -> Parsed<()> {
+        let index = self.index();
+        let subject = self.index_subject().ok();
+        self.seek(start);
+        let is_unique = (0..index - start).any(|ahead| self.ahead_is(ahead, "UNIQUE"));
+        self.seek(index);
+        self.skip_statement()?;
+        self.omit(subject, start, if is_unique { Reach::Unknown } else { Reach::Nothing });
+        Ok(())
+    }
+
+    fn index_subject(&mut self) -> Parsed<Subject> {
+        self.skip_until(|reader| reader.at("ON"))?;
+        self.expect("ON")?;
+        self.eat_any(&["TABLE", "ONLY"]);
+        let table = self.table_name()?;
+        self.after("USING", Self::ident)?;
+        Ok((table, columns_in(self.index_keys().unwrap_or_default())))
+    }
+
+    fn omit(&self, subject: Option<Subject>, start: usize, reach: Reach) {
+        let (table, columns) = subject.unzip();
+        let columns = columns.unwrap_or_default();
         let table = table.map(|table| self.grammar.tables.borrow().paths()[table.id].clone());
         let (text, line) =
             (excerpt(self.written_since(start), MAX_TEXT_BYTES), self.position_of(start).line);
-        self.grammar.omissions.borrow_mut().push(Omission { table, text, line, reach });
+        self.grammar.omissions.borrow_mut().push(Omission { table, columns, text, line, reach });
     }
 }

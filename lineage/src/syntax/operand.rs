@@ -5,7 +5,7 @@ use sqlparser::tokenizer::Token;
 use veinway_model::SqlDialect::*;
 
 use super::literal::{is_string, is_time_unit};
-use super::reader::{Parsed, Reader, is_among};
+use super::reader::{Parsed, Reader, bare_word, is_among};
 use super::tokens::is_templated;
 use super::tree::{Form, Leaf, Term};
 use crate::name::Name;
@@ -229,15 +229,39 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
+    pub fn at_template(&self) -> bool {
+        matches!(self.peek(0), Token::Word(word) if is_templated(&word.value))
+    }
+
+    /// Whether a condition or a key starts here. The `AND` of a `BETWEEN` starts none.
+    fn starts_condition(&self) -> bool {
+        const OPENERS: &[&str] = &["WHERE", "ON", "HAVING", "QUALIFY", "BY", "AND", "OR", "NOT"];
+        const LOOK_BACK: usize = 64;
+        let before = (0..self.index()).rev().take(LOOK_BACK);
+        let before = before.map(|index| &self.parser.token_at(index).token);
+        let mut words = before.skip_while(|token| **token == Token::LParen).map(bare_word);
+        let last = words.next().unwrap_or_default();
+        let is_between = |word: &str| word.eq_ignore_ascii_case("BETWEEN");
+        let ends_range = last.eq_ignore_ascii_case("AND")
+            && words
+                .find(|word| is_between(word) || is_among(word, OPENERS))
+                .is_some_and(is_between);
+        is_among(last, OPENERS) && !ends_range
+    }
+
     fn word_operand(&mut self) -> Parsed<Form> {
         let (word, next) = (self.word(0), self.peek(1));
         if matches!(next, Token::Period) {
             return self.named_operand();
         }
         if word.is_empty() {
-            let is_variable =
-                matches!(self.peek(0), Token::Word(word) if is_templated(&word.value));
-            return if is_variable { Ok(self.literal(1)) } else { self.named_operand() };
+            if !self.at_template() {
+                return self.named_operand();
+            }
+            if self.starts_condition() {
+                self.record(Leaf::Fragment);
+            }
+            return Ok(self.literal(1));
         }
         let is_call = *next == Token::LParen;
         let is_typed = is_string(next)

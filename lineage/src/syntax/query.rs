@@ -117,13 +117,13 @@ impl Reader<'_, '_> {
             let follows_except = query.rest.last().is_some_and(|operation| operation.subtracts);
             let subtracts =
                 self.at_any(&["EXCEPT", "MINUS"]) || self.at("INTERSECT") && follows_except;
-            let at = self.position();
+            let (at, compares_rows) = (self.position(), !self.at("UNION ALL"));
             self.skip(1);
             self.eat_any(&["ALL", "DISTINCT"]);
             let by_name = self.eat_any(&["BY NAME", "CORRESPONDING", "STRICT CORRESPONDING"]);
             let term =
                 if self.at("WITH") { Term::Query(Box::new(self.query()?)) } else { self.term()? };
-            query.rest.push(SetOperation { at, subtracts, by_name, term });
+            query.rest.push(SetOperation { at, subtracts, by_name, compares_rows, term });
         }
         let clauses = match &mut query.first {
             Term::Select(select) if query.rest.is_empty() => &mut select.clauses,

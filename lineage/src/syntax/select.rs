@@ -28,6 +28,8 @@ impl Reader<'_, '_> {
         let mut select = Select { from, ..Select::default() };
         let is_script = self.at_any(&["MAP", "REDUCE"]);
         self.skip(1);
+        select.is_distinct =
+            self.at_any(&["DISTINCT", "DISTINCTROW", "UNIQUE"]) && !self.at_call("DISTINCT ON");
         self.select_modifiers(&mut select.clauses)?;
         if is_script || self.at_script_call() {
             select.items.push(self.script_call()?);
@@ -187,7 +189,9 @@ impl Reader<'_, '_> {
             self.skip(1);
             return Ok(Item::Value(self.expr()?, vec![alias]));
         }
-        let expr = self.expr()?;
+        let is_fragment = self.at_template();
+        let mut expr = self.expr()?;
+        expr.leaves.extend(is_fragment.then_some(Leaf::Fragment));
         if self.parser.get_current_token().token == Token::Mul {
             return self.star_options(Star { at, of: Some(expr), ..Star::default() });
         }

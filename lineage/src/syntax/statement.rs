@@ -153,8 +153,7 @@ impl Reader<'_, '_> {
 
     fn plain_statement(&mut self) -> Parsed<Vec<StatementKind>> {
         let single = if self.at_any(WITHOUT_LINEAGE) || self.at("CACHE") && !self.caches_query() {
-            self.skip(1);
-            self.skip_statement().map(|()| None)?
+            self.skip_upkeep().map(|()| None)?
         } else if self.at_any(&["CREATE", "REPLACE VIEW", "REPLACE TABLE", "CACHE"]) {
             self.create()?
         } else if self.at_query(0) || self.at_write() || self.at_token(Token::LParen) {
@@ -222,19 +221,21 @@ impl Reader<'_, '_> {
     fn bulk_statement(&mut self) -> Parsed<Vec<StatementKind>> {
         let at = self.position();
         let mut actions = Vec::new();
-        let fill = |table, overwrites| {
-            let target = Some(InsertTarget { overwrites, ..InsertTarget::new(table, Vec::new()) });
-            Action::Insert { target, query: None, upsert: None }
-        };
+        let fill = |target| Action::Insert { target: Some(target), query: None, upsert: None };
         if self.eat("TRUNCATE") {
             while self.eat_any(&["TABLE", "IF EXISTS", "ONLY"]) {}
-            actions.extend(self.list(Self::table_name)?.into_iter().map(|table| fill(table, true)));
+            for table in self.list(Self::table_name)? {
+                actions.push(fill(InsertTarget {
+                    overwrites: true,
+                    ..InsertTarget::new(table, Vec::new())
+                }));
+            }
         } else if self.eat("LOAD") {
             self.skip_until(|reader| {
                 reader.at("INTO") || reader.at("OVERWRITE") && !reader.ahead_is(1, "INTO")
             })?;
             if self.eat_any(&["INTO TABLE", "INTO", "OVERWRITE"]) {
-                actions.push(fill(self.table_name()?, false));
+                actions.push(fill(self.load_target()?));
             }
         } else if self.eat("COPY INTO")
             && self.word(0).is_empty()
@@ -253,10 +254,14 @@ impl Reader<'_, '_> {
         } else {
             self.eat("COPY");
             let table = if self.at_token(Token::LParen) { None } else { Some(self.table_name()?) };
-            self.column_list()?;
+            let columns = self.column_list()?;
             let query = match table {
                 Some(table) if self.at("FROM") => {
-                    actions.push(fill(table, false));
+                    let is_loaded_by_position = columns.is_empty();
+                    actions.push(fill(InsertTarget {
+                        is_loaded_by_position,
+                        ..InsertTarget::new(table, columns)
+                    }));
                     None
                 }
                 Some(table) => Some(Query::of_table(table)),

@@ -138,6 +138,17 @@ impl<'a> Tracer<'a> {
                 (self.insert_relation(target, &relation, at), relation.rows)
             }
             None => {
+                for name in
+                    target.columns.iter().chain(target.partitions.iter().map(|(name, _)| name))
+                {
+                    self.target_column(&place, name);
+                }
+                if target.is_loaded_by_position
+                    && let Place::Table(table) = place
+                {
+                    let table = self.path(table).clone();
+                    self.report.analysis.loaded_by_position.push(table);
+                }
                 let rows = self.graph.open_merge("");
                 self.store(&place, Vec::new(), rows, target.overwrites);
                 (Vec::new(), rows)
@@ -151,6 +162,9 @@ impl<'a> Tracer<'a> {
             let start = self.rows.len();
             self.rows.push(rows);
             let source = std::mem::take(&mut self.last_frame);
+            for key in &upsert.conflict {
+                self.inputs(key, &Scope::of(&frame, None));
+            }
             self.bind_new_row(&mut frame, upsert, values, rows);
             let source = Scope::of(&source, outer);
             let scope = Scope::of(&frame, Some(&source));

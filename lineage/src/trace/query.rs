@@ -141,6 +141,9 @@ impl<'a> Tracer<'a> {
             if !self.graph.spend(16 * (left.fields().len() + right.fields().len())) {
                 break;
             }
+            if operation.compares_rows {
+                self.compare_rows(left);
+            }
             let is_positional = !operation.by_name && left.is_closed() && right.is_closed();
             if is_positional && left.fallback.or(right.fallback).is_none() {
                 self.check_count(None, left.fields().len(), right.fields().len(), operation.at);

@@ -84,6 +84,8 @@ impl Tracer<'_> {
         diagnostics.sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
         let diagnostics = first_of_each_kind(diagnostics);
         let problems = problems.drain(..).unique().collect();
+        let loaded = &mut self.report.analysis.loaded_by_position;
+        *loaded = loaded.drain(..).unique().collect();
         Analysis { sources, targets, references, diagnostics, problems, ..self.report.analysis }
     }
 

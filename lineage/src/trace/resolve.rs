@@ -91,6 +91,7 @@ impl<'a> Tracer<'a> {
         if let Some(alias) = alias
             && self.prefers_alias(name, &rests, scope.aliases)
         {
+            self.report.analysis.aliases_taken.push(name.name.to_string());
             return Some(alias);
         }
         if let Some(binding) = frame.bindings.iter().find(|binding| self.is_row(binding, name)) {

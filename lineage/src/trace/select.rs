@@ -23,6 +23,9 @@ impl<'a> Tracer<'a> {
             frame.windows.insert(name.name.clone(), self.graph.open_merge("WINDOW"));
         }
         let columns = self.items(&select.items, &mut frame, outer);
+        if select.is_distinct {
+            self.compare_rows(&columns);
+        }
         let scope = Scope::of(&frame, outer);
         for (name, definition) in &select.windows {
             let keys = self.inputs(definition, &Scope { aliases: Aliases::Second, ..scope });
@@ -111,6 +114,12 @@ impl<'a> Tracer<'a> {
             }
         }
         inputs
+    }
+
+    pub fn compare_rows(&mut self, columns: &Columns) {
+        if self.graph.spend(columns.names().map(|name| 1 + name.text().len() / 4).sum()) {
+            self.report.analysis.compared.extend(columns.names().map(Name::to_string));
+        }
     }
 
     pub fn decide_rows(&mut self, usage: ColumnUse, inputs: Vec<NodeId>) {
@@ -213,6 +222,7 @@ impl<'a> Tracer<'a> {
             Leaf::Constant(text) | Leaf::Variable(_, text) => {
                 inputs.push(self.graph.add(Node::Constant(*text)))
             }
+            Leaf::Fragment => _ = self.report.analysis.fragment_line.get_or_insert(self.at.line),
             Leaf::Star(qualifier) => {
                 let segments = self.starred(qualifier, scope);
                 inputs.push(

@@ -5,6 +5,7 @@ mod propagation;
 mod questions;
 mod recording;
 mod what_if;
+mod what_if_hidden;
 mod what_if_sources;
 
 use itertools::Itertools;

@@ -64,6 +64,7 @@ impl Hearing<'_> {
             self.check_targets(&mut changes);
             self.carry_rows(&mut changes);
             self.rewire(&mut changes, is_reshaped);
+            self.compare_rows(&mut changes);
         }
         (changes.reasons, changes.effects)
     }
@@ -258,6 +259,23 @@ impl Hearing<'_> {
             };
             let text = format!("would {what} from other columns, {why}");
             changes.reasons.push(Reason::new(text, Some(cause)));
+        }
+    }
+
+    /// Under `DISTINCT` or a set operation, every column of a `*` decides which rows are the same.
+    fn compare_rows(&self, changes: &mut Changes) {
+        let is_different = self.before.compared != self.after.compared;
+        let Some(cause) = self.reshaped().filter(|_| is_different) else { return };
+        for (_, to) in self.after.table_edges.iter().filter(|(_, to)| self.answers_for(to)) {
+            changes.touch(self.written(to), None, Rows::Differ);
+            if changes.reasons.is_empty() {
+                let text = format!(
+                    "would compare rows by other columns, as `{}` would {}",
+                    cause.name,
+                    cause.reshaping()
+                );
+                changes.reasons.push(Reason::new(text, Some(cause)));
+            }
         }
     }
 

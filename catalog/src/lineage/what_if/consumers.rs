@@ -73,7 +73,7 @@ pub(super) struct Consumers {
     unheard: BTreeSet<usize>,
 }
 
-fn words(text: &str) -> FxHashSet<u64> {
+pub(super) fn words(text: &str) -> FxHashSet<u64> {
     let text = text.to_lowercase();
     let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
     words.filter(|word| !word.is_empty()).map(|word| FxBuildHasher.hash_one(word)).collect()

@@ -1,16 +1,23 @@
 //! Why it can't be told whether a consumer would fail.
 
 use veinway_lineage::TableColumn;
-use veinway_model::{CasePolicy, Diagnostic, DiagnosticKind};
+use veinway_model::{CasePolicy, Diagnostic, DiagnosticKind, Path};
 
 use super::{
-    consumers::Role,
+    consumers::{Role, words},
     hearing::{Hearing, Reason},
     tables::Outlook,
 };
 
 fn is_unread(fault: &Diagnostic) -> bool {
     matches!(fault.kind, DiagnosticKind::Syntax | DiagnosticKind::Unsupported)
+}
+
+/// Whether `name` is `table` with a catalog or database before it that the catalog does not record.
+fn extends(name: &Path, table: &Path) -> bool {
+    let case = CasePolicy::Insensitive;
+    let is_in_main = matches!(name.parts(), [schema, _] if case.same(schema, "main"));
+    name.ends_with(table, case) || is_in_main && case.same(name.name(), table.name())
 }
 
 impl Hearing<'_> {
@@ -25,7 +32,10 @@ impl Hearing<'_> {
                 reasons.extend(self.unclear_name_for(table));
             }
             reasons.extend(self.unknown_columns());
+            reasons.extend(self.aliases_for_lost_columns());
         }
+        reasons.extend(self.variable_sql());
+        reasons.extend(self.loads_by_position());
         reasons.extend(self.required_columns());
         reasons
     }
@@ -63,15 +73,16 @@ impl Hearing<'_> {
         Some(Reason::new(text, Some(table)).at(fault.line))
     }
 
-    /// A name that fits several tables, or that holds a variable, may mean this one.
+    /// A name that fits several tables, holds a variable or has a longer prefix may mean this one.
     fn unclear_name_for(&self, table: &Outlook) -> Option<Reason> {
         let (name, _) = self.used().find(|(name, bound)| {
             let is_template = name.parts().iter().any(|part| veinway_lineage::is_templated(part));
             let is_ambiguous = self.consumer.names.ambiguous.contains_key(*name)
                 && table.name.ends_with(name, CasePolicy::Insensitive);
-            bound.key != table.key
-                && CasePolicy::Insensitive.same(name.name(), table.name.name())
-                && (is_template || is_ambiguous)
+            let is_spelled =
+                is_template && words(name.name()).is_superset(&words(table.name.name()));
+            let is_longer = !bound.now.is_complete && extends(name, &table.name);
+            bound.key != table.key && (is_spelled || is_ambiguous || is_longer)
         })?;
         let text =
             format!("{} `{name}`, which may or may not be `{}`", self.verb(name), table.name);
@@ -98,6 +109,49 @@ impl Hearing<'_> {
         };
         let text = format!("may fail when `{}` would {}, as {why}", cause.name, cause.reshaping());
         Some(Reason::new(text, Some(cause)).at(line))
+    }
+
+    /// Each column that a table which it uses would lose, with how.
+    fn losses(&self) -> impl Iterator<Item = (&Outlook<'_>, &str, String)> {
+        self.used().flat_map(|(_, table)| {
+            let names = table.now.columns.iter().map(|column| column.name.as_str());
+            names.filter_map(move |name| Some((table, name, table.loss_of(name)?)))
+        })
+    }
+
+    fn variable_sql(&self) -> Option<Reason> {
+        let line = self.after.fragment_line?;
+        let (table, column, loss) = self.losses().next()?;
+        let text = format!("has a variable that may name {}, which {loss}", table.quoted(column));
+        Some(Reason::new(text, Some(table)).at(line))
+    }
+
+    /// Some engines would refuse the name, and the others would give other rows.
+    fn aliases_for_lost_columns(&self) -> Option<Reason> {
+        let count = |taken: &[String], column: &str| {
+            taken.iter().filter(|alias| CasePolicy::Insensitive.same(alias, column)).count()
+        };
+        let (table, column, loss) = self.losses().find(|(_, column, _)| {
+            count(&self.after.aliases_taken, column) > count(&self.before.aliases_taken, column)
+        })?;
+        let text = format!(
+            "uses {}, which {loss}, and the name would then mean an alias",
+            table.quoted(column)
+        );
+        Some(Reason::new(text, Some(table)))
+    }
+
+    fn loads_by_position(&self) -> Option<Reason> {
+        let (name, table) = self.used().find(|(name, table)| {
+            self.after.loaded_by_position.contains(name)
+                && table.then.columns.len() != table.now.columns.len()
+        })?;
+        let text = format!(
+            "loads files into `{}` by position, and that would {}",
+            table.name,
+            table.reshaping()
+        );
+        Some(Reason::new(text, Some(table)).at(self.consumer.script.line_of(name)))
     }
 
     fn required_columns(&self) -> Vec<Reason> {

@@ -54,6 +54,7 @@ impl Hearing<'_> {
             problems.filter(|problem| self.consumer.is_proposed || !known.contains(problem));
         reasons.extend(problems.filter_map(|problem| self.explain(problem)));
         reasons.extend(self.unproven_losses());
+        reasons.extend(self.losses_in_upkeep());
         reasons.extend(self.refused_retypes());
         reasons.extend(self.failed_schema_check());
         reasons
@@ -134,6 +135,18 @@ impl Hearing<'_> {
         let lost = references
             .filter_map(|used| Some((used, self.lost_column(&used.table, &used.column)?)));
         lost.filter(|(used, _)| is_mistaken(used)).map(|(_, reason)| reason).collect()
+    }
+
+    fn losses_in_upkeep(&self) -> Vec<Reason> {
+        let mut reasons = Vec::new();
+        for step in self.consumer.script.omissions() {
+            let Some(table) = step.table.as_ref().filter(|name| !self.after.creates(name)) else {
+                continue;
+            };
+            let lost = step.columns.iter().filter_map(|column| self.lost_column(table, column));
+            reasons.extend(lost.map(|reason| reason.at(step.line)));
+        }
+        reasons
     }
 
     fn refused_retypes(&self) -> Vec<Reason> {

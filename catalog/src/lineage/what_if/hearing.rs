@@ -69,10 +69,13 @@ impl Consumer {
     }
 
     fn outlook<'a>(&self, tables: &'a Tables, key: TableKey, viewer: Author) -> Outlook<'a> {
-        let here = tables.outlook(key, viewer);
+        let mut here = tables.outlook(key, viewer);
         // Only what the DDL renames is followed, and not what another view passes on.
         let is_named = tables[key].proposed != tables[key].now || tables[key].moved_to.is_some();
         if !self.follows_renames() || !is_named {
+            if self.dialect == SqlDialect::Postgres && !self.is_proposed {
+                here.then.quote_recased();
+            }
             return here;
         }
         let mut outlook = match tables[key].moved_to {
@@ -148,18 +151,26 @@ impl<'a> Hearing<'a> {
         &self.tables[&self.consumer.names.keys[name]]
     }
 
-    /// The tables that it expects to find: all that it reads or writes, but does not make.
+    /// The tables that it expects to find: all that it reads, writes or looks after, but does not make.
     pub fn used(&self) -> impl Iterator<Item = (&Path, &Outlook<'a>)> {
         let models = self.after.ddl.iter().filter_map(|step| match &step.change {
             DdlChange::Create(table) => table.like.as_ref(),
             _ => None,
         });
-        let names = self.after.sources.iter().chain(&self.after.targets).chain(models).unique();
+        let tended = self.consumer.script.omissions().iter().flat_map(|step| &step.table);
+        let names = self.after.sources.iter().chain(&self.after.targets);
+        let names = names.chain(models).chain(tended).unique();
         names.filter(|name| !self.after.creates(name)).map(|name| (name, self.table(name)))
     }
 
     pub fn verb(&self, table: &Path) -> &'static str {
-        if self.after.targets.contains(table) { "writes" } else { "reads" }
+        if self.after.targets.contains(table) {
+            "writes"
+        } else if self.after.sources.contains(table) {
+            "reads"
+        } else {
+            "needs"
+        }
     }
 
     /// The first reshaped table that it uses, for a fault that names none.

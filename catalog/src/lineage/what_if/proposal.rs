@@ -15,6 +15,7 @@ use veinway_model::{
 use super::{
     ChangeFinding, Trial, WHOLE_CHANGE,
     consumers::{Consumer, Holder, Role},
+    shape::needs_value,
     tables::{Author, Effect, Names, Rows, TableKey},
 };
 use crate::{
@@ -72,12 +73,16 @@ impl Trial<'_> {
         }
         let whole = analyze(script.clone(), schemas.clone(), None).await?;
         self.apply(&whole, &names);
+        if settings.dialect == SqlDialect::Postgres {
+            self.doubt_quoted_columns(&whole, &names);
+        }
 
         // A view lasts, so it is judged against the tables as the whole change leaves them. The
         // other statements run once, on the tables as they then stand.
         let once = analyze(script.without_views(|_| true).into(), schemas, None).await?;
         self.doubt_unread(&once, &script, &names);
         self.doubt_names(&once, &script, &names);
+        self.doubt_columns(&script, &names);
         self.change_rows(&once, &script, &names);
         let consumer = Consumer::job(WHOLE_CHANGE, None, script, settings.dialect, names);
         for view in self.views_of(&Consumer { is_proposed: true, line_in: None, ..consumer }) {
@@ -98,7 +103,19 @@ impl Trial<'_> {
                 self.doubt(names.keys[&step.table], reason, Some(step.line));
             }
         }
-        for (key, shape) in replayed.shapes {
+        let defined = analysis.ddl.iter().flat_map(|step| match &step.change {
+            DdlChange::Create(table) => table.columns.as_deref().unwrap_or_default(),
+            DdlChange::ReplaceColumns(columns) => columns.as_slice(),
+            _ => &[],
+        });
+        let required: FxHashSet<_> =
+            defined.filter(|column| needs_value(column)).map(|column| &column.name).collect();
+        for (key, mut shape) in replayed.shapes {
+            let now = &self.tables[key].now;
+            for column in shape.columns.iter_mut().filter(|column| required.contains(&column.name))
+            {
+                column.is_required |= now.exists() && now.column(&column.name).is_none();
+            }
             self.tables[key].proposed = shape;
         }
         for step in analysis.ddl.iter().filter(|step| !refused.contains(step)) {
@@ -124,7 +141,7 @@ impl Trial<'_> {
             let finding = ChangeFinding::new(Verdict::Unknown, WHOLE_CHANGE, reason);
             self.note(ChangeFinding { line: fault.line, ..finding });
         }
-        for Omission { table, text, line, reach } in script.omissions() {
+        for Omission { table, text, line, reach, .. } in script.omissions() {
             let reason = format!("has a step whose effects are not judged: `{text}`");
             match table {
                 _ if *reach != Reach::Unknown => {}
@@ -147,14 +164,50 @@ impl Trial<'_> {
         let defined = analysis.ddl.iter().map(|step| &step.table);
         for name in used.iter().copied().chain(defined).unique() {
             let key = names.keys[name];
-            let is_missing =
-                used.contains(name) && !self.tables[key].now.exists() && !analysis.creates(name);
+            let table = &self.tables[key];
+            let is_there = table.now.exists() || table.proposed.exists() || analysis.creates(name);
+            let is_missing = used.contains(name) && !is_there;
             let reason = match names.ambiguous.get(name) {
                 Some(message) => format!("is ambiguous: {message}"),
                 None if is_missing => "is no table that the catalog has".into(),
                 None => continue,
             };
             self.doubt(key, reason, script.line_of(name));
+        }
+    }
+
+    fn doubt_columns(&mut self, script: &Script, names: &Names) {
+        for Omission { table, columns, line, .. } in script.omissions() {
+            let Some(key) = table.as_ref().map(|name| names.keys[name]) else { continue };
+            let shape = &self.tables[key].proposed;
+            let missing =
+                columns.iter().find(|name| shape.is_complete && shape.column(name).is_none());
+            if let Some(name) = missing {
+                self.doubt(key, format!("has no column `{name}`"), Some(*line));
+            }
+        }
+    }
+
+    /// Postgres folds a name to lower case unless it is quoted, and then it must match exactly.
+    fn doubt_quoted_columns(&mut self, analysis: &Analysis, names: &Names) {
+        let mut given = FxHashSet::default();
+        for step in &analysis.ddl {
+            let (old, new) = match &step.change {
+                DdlChange::DropColumn { name, .. } | DdlChange::RetypeColumn { name, .. } => {
+                    (Some(name), None)
+                }
+                DdlChange::RenameColumn { from, to } => (Some(from), Some(to)),
+                DdlChange::AddColumn { column, .. } => (None, Some(&column.name)),
+                _ => continue,
+            };
+            let key = names.keys[&step.table];
+            if let Some(name) =
+                old.filter(|name| **name != name.to_lowercase() && !given.contains(name))
+                && self.tables[key].now.column(name).is_some_and(|own| own.name != *name)
+            {
+                self.doubt(key, format!("has no column `{name}`"), Some(step.line));
+            }
+            given.extend(new);
         }
     }
 

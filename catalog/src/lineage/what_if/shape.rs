@@ -63,6 +63,10 @@ impl Column {
     }
 }
 
+pub(super) fn needs_value(column: &ObservedColumn) -> bool {
+    column.is_nullable == Some(false) && column.default_value.is_none()
+}
+
 /// How one column would differ.
 pub(super) enum Difference<'a> {
     Dropped(&'a str),
@@ -103,6 +107,19 @@ impl Shape {
     /// What the analyser is told, which is nothing unless it is all.
     pub fn schema(&self) -> Vec<String> {
         self.columns.iter().filter(|_| self.is_complete).map(|column| column.name.clone()).collect()
+    }
+
+    /// Postgres finds a column that is renamed to capitals only in quotes, while the analyser
+    /// ignores case. With the quotes in the name, SQL that has the old one misses it there too.
+    pub fn quote_recased(&mut self) {
+        for Column { name, was, .. } in &mut self.columns {
+            let is_recased = was
+                .as_ref()
+                .is_some_and(|was| was != name && CasePolicy::Insensitive.same(was, name));
+            if is_recased && *name != name.to_lowercase() {
+                *name = format!("\"{name}\"");
+            }
+        }
     }
 
     fn position(&self, name: &str) -> Option<usize> {
@@ -201,7 +218,7 @@ impl Shape {
                 .rposition(|own| !own.is_partition_key)
                 .map_or(0, |last| last + 1),
         };
-        let is_required = column.is_nullable == Some(false) && column.default_value.is_none();
+        let is_required = needs_value(column);
         self.columns.insert(index, Column { was: None, is_required, ..Column::defined(column) });
         Ok(())
     }

@@ -86,6 +86,8 @@ pub enum Leaf {
     Column(Vec<Ident>),
     Constant(Text),
     Variable(Name, Text),
+    /// A `${variable}` where a select item or a condition starts, which may hold any SQL.
+    Fragment,
     /// `*` or `t.*` as an argument.
     Star(Vec<Ident>),
     Window(Ident),
@@ -133,6 +135,8 @@ pub struct SetOperation {
     /// The term only takes rows away, as on the right of `EXCEPT`.
     pub subtracts: bool,
     pub by_name: bool,
+    /// All but `UNION ALL` do.
+    pub compares_rows: bool,
     pub term: Term,
 }
 
@@ -144,6 +148,7 @@ pub struct Select {
     pub windows: Vec<(Ident, Expr)>,
     pub clauses: Vec<(Clause, Expr)>,
     pub groups_by_all: bool,
+    pub is_distinct: bool,
 }
 
 impl Select {

@@ -46,12 +46,14 @@ pub struct InsertTarget {
     pub partitions: Vec<(Ident, bool)>,
     pub by_name: bool,
     pub overwrites: bool,
+    /// A file's fields fill its columns in order.
+    pub is_loaded_by_position: bool,
 }
 
 impl InsertTarget {
     pub fn new(table: TableName, columns: Vec<Ident>) -> Self {
-        let partitions = Vec::new();
-        Self { table, alias: None, columns, partitions, by_name: false, overwrites: false }
+        let (alias, partitions, by_name, overwrites, is_loaded_by_position) = Default::default();
+        Self { table, alias, columns, partitions, by_name, overwrites, is_loaded_by_position }
     }
 }
 
@@ -59,6 +61,8 @@ impl InsertTarget {
 pub struct Upsert {
     /// MySQL's name for the new row, which is otherwise `excluded`.
     pub row: Option<Alias>,
+    /// The keys and condition after `ON CONFLICT`.
+    pub conflict: Vec<Expr>,
     pub assignments: Vec<Assignment>,
     pub filter: Option<Expr>,
 }

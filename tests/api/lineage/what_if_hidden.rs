@@ -1,0 +1,96 @@
+//! Uses of a table that leave no lineage edge, and that what-if must still see.
+
+use serde_json::json;
+use veinway_tests::Engine;
+
+use super::{what_if::judge, *};
+use crate::start;
+
+const DROP_ST: &str = "ALTER TABLE d.o DROP COLUMN st";
+const DROP_UN: &str = "ALTER TABLE d.o DROP COLUMN un";
+const ADD_Z: &str = "ALTER TABLE d.o ADD COLUMN z int";
+const DROP_TABLE: &str = "DROP TABLE d.o";
+const RECASE: &str = r#"ALTER TABLE d.o RENAME COLUMN amt TO "Amt""#;
+const FILL: &str = "INSERT INTO d.t (id, amt) SELECT id, amt FROM d.o";
+
+/// The dialect, a job, a change, and its verdict.
+#[rustfmt::skip]
+const CASES: &[(&str, &str, &str, &str)] = &[
+    ("TRINO", "SELECT id FROM hive.d.o WHERE st = 1", DROP_ST, "UNKNOWN"),
+    ("GENERIC", "SELECT id FROM main.o WHERE st = 1", DROP_ST, "UNKNOWN"),
+    ("TRINO", "SELECT id FROM hive.e.o WHERE st = 1", DROP_ST, "SAFE"),
+
+    ("GENERIC", "SELECT id FROM {{ ref('o') }} WHERE st = 1", DROP_ST, "UNKNOWN"),
+    ("HIVE", "SELECT id, ${col} FROM d.o", DROP_ST, "UNKNOWN"),
+    ("HIVE", "SELECT id FROM d.o WHERE ${cond}", DROP_ST, "UNKNOWN"),
+    ("HIVE", "SELECT id FROM d.o WHERE id = 1 AND (${cond})", DROP_ST, "UNKNOWN"),
+    ("GENERIC", "SELECT id FROM d.o WHERE {{ cond }}", DROP_ST, "UNKNOWN"),
+    ("HIVE", "SELECT id FROM d.o WHERE ${cond}", ADD_Z, "SAFE"),
+    ("HIVE", "SELECT id, '${dt}' AS dt FROM d.o WHERE id = ${dt} AND amt BETWEEN ${a} AND ${b}", DROP_ST, "SAFE"),
+
+    ("POSTGRES", "INSERT INTO d.o (id) VALUES (1) ON CONFLICT (id, st) DO NOTHING", DROP_ST, "BREAKS"),
+    ("POSTGRES", "INSERT INTO d.o (id) VALUES (1) ON CONFLICT (id) WHERE st = 1 DO UPDATE SET amt = 1", DROP_ST, "BREAKS"),
+    ("POSTGRES", "INSERT INTO d.o (id) VALUES (1) ON CONFLICT (id, st) DO NOTHING", DROP_UN, "SAFE"),
+
+    ("POSTGRES", "COPY d.o (id, st) FROM '/f'", DROP_ST, "BREAKS"),
+    ("POSTGRES", "COPY d.o (id, st) FROM '/f'", DROP_UN, "SAFE"),
+    ("POSTGRES", "COPY d.o FROM '/f'", ADD_Z, "UNKNOWN"),
+    ("MYSQL", "LOAD DATA INFILE 'f' INTO TABLE d.o CHARACTER SET utf8 (id, @x, st)", DROP_ST, "BREAKS"),
+    ("MYSQL", "LOAD DATA INFILE 'f' INTO TABLE d.o (id, @x) SET st = @x", DROP_ST, "BREAKS"),
+    ("MYSQL", "LOAD DATA INFILE 'f' INTO TABLE d.o (id, @x) SET st = @x", DROP_UN, "SAFE"),
+    ("HIVE", "LOAD DATA INPATH 'f' INTO TABLE d.o PARTITION (st = 1)", DROP_ST, "BREAKS"),
+    ("HIVE", "TRUNCATE TABLE d.o", DROP_ST, "SAFE"),
+
+    ("POSTGRES", "SELECT amt FROM d.o", RECASE, "BREAKS"),
+    ("POSTGRES", "SELECT id FROM d.o", RECASE, "SAFE"),
+    ("POSTGRES", FILL, r#"ALTER TABLE d.o DROP COLUMN "UN""#, "UNKNOWN"),
+    ("POSTGRES", FILL, "ALTER TABLE d.o DROP COLUMN UN", "SAFE"),
+
+    ("MYSQL", FILL, "ALTER TABLE d.t MODIFY amt int NOT NULL", "UNKNOWN"),
+    ("MYSQL", FILL, "ALTER TABLE d.t CHANGE amt amt int NOT NULL", "UNKNOWN"),
+    ("MYSQL", FILL, "ALTER TABLE d.t MODIFY amt int UNIQUE", "UNKNOWN"),
+    ("POSTGRES", FILL, "CREATE UNIQUE INDEX i ON d.t (amt)", "UNKNOWN"),
+    ("POSTGRES", FILL, "ALTER TABLE d.t ADD COLUMN z int CHECK (z IS NOT NULL)", "UNKNOWN"),
+    ("POSTGRES", FILL, "CREATE INDEX CONCURRENTLY i ON d.t USING btree (amt DESC, abs(id)) WHERE id > 0", "SAFE"),
+
+    ("POSTGRES", FILL, "DROP TABLE d.t; CREATE TABLE d.t (id int, amt int, z int NOT NULL)", "UNKNOWN"),
+
+    ("HIVE", "ALTER TABLE d.o ADD PARTITION (st = 1)", DROP_TABLE, "BREAKS"),
+    ("HIVE", "ALTER TABLE d.o ADD PARTITION (st = 1)", DROP_ST, "BREAKS"),
+    ("HIVE", "MSCK REPAIR TABLE d.o", DROP_TABLE, "BREAKS"),
+    ("HIVE", "MSCK REPAIR TABLE d.o", DROP_ST, "SAFE"),
+    ("DATABRICKS", "OPTIMIZE d.o ZORDER BY (st)", DROP_ST, "BREAKS"),
+    ("POSTGRES", "CREATE INDEX i ON d.o (st)", DROP_ST, "BREAKS"),
+    ("POSTGRES", "CREATE INDEX i ON d.o (st)", DROP_UN, "SAFE"),
+    ("POSTGRES", FILL, "CREATE INDEX i ON nope (x)", "UNKNOWN"),
+    ("POSTGRES", FILL, "CREATE INDEX i ON d.o (nope)", "UNKNOWN"),
+    ("POSTGRES", FILL, "COMMENT ON COLUMN d.o.nope IS 'x'", "UNKNOWN"),
+    ("POSTGRES", FILL, "ALTER TABLE d.o ADD z int; COMMENT ON COLUMN d.o.z IS 'x'", "SAFE"),
+    ("POSTGRES", FILL, "CREATE TEMP TABLE x (a int); CREATE INDEX ON x (a)", "SAFE"),
+    ("POSTGRES", FILL, "REVOKE SELECT ON d.o FROM etl", "UNKNOWN"),
+    ("TSQL", FILL, "DENY SELECT ON d.o TO etl", "UNKNOWN"),
+
+    ("GENERIC", "SELECT count(*) FROM (SELECT DISTINCT * FROM d.o) q", DROP_ST, "CHANGES"),
+    ("GENERIC", "SELECT count(*) FROM (SELECT * FROM d.o UNION SELECT * FROM d.o) q", DROP_ST, "CHANGES"),
+    ("GENERIC", "SELECT count(*) FROM (SELECT * FROM d.o UNION ALL SELECT * FROM d.o) q", DROP_ST, "SAFE"),
+    ("GENERIC", "SELECT DISTINCT id FROM d.o", DROP_ST, "SAFE"),
+
+    ("GENERIC", "SELECT id, amt AS st FROM d.o WHERE st = 1", DROP_ST, "UNKNOWN"),
+    ("POSTGRES", "SELECT id, sum(amt) AS st FROM d.o GROUP BY id, st", DROP_ST, "UNKNOWN"),
+    ("POSTGRES", "SELECT id, amt AS st FROM d.o ORDER BY st", DROP_ST, "SAFE"),
+];
+
+#[tokio::test]
+async fn a_use_that_leaves_no_edge_is_judged_too() {
+    let gateway = start(Engine::Sqlite).await;
+    declare(&gateway, &["d.o(id amt st un)", "d.t(id amt)"]).await;
+    let mut misjudged = Vec::new();
+    for (dialect, job, change, verdict) in CASES {
+        gateway.record_with(json!({ "job": "job", "sql": job, "dialect": dialect })).await;
+        let found = judge(&gateway, json!({ "sql": change, "dialect": dialect })).await;
+        if !found.first().map_or("SAFE", String::as_str).starts_with(verdict) {
+            misjudged.push(format!("{change} under {job} gave {found:?}, and not {verdict}"));
+        }
+    }
+    assert!(misjudged.is_empty(), "{}", misjudged.join("\n"));
+}
