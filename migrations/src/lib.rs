@@ -50,21 +50,32 @@ pub async fn migrate(db: &DatabaseConnection) -> Result<(), DbErr> {
     tx.commit().await
 }
 
+/// Whether a store has exactly this version's migrations.
+pub async fn is_current(db: &DatabaseConnection) -> Result<bool, DbErr> {
+    let tx = db.begin().await?;
+    let known = Migrator::migrations();
+    Ok(applied(&tx).await?.iter().map(String::as_str).eq(known.iter().map(|each| each.name())))
+}
+
 async fn apply(tx: &DatabaseTransaction) -> Result<(), DbErr> {
-    if SchemaManager::new(tx).has_table(HISTORY_TABLE).await? {
-        let known = Migrator::migrations();
-        let versions = format!("SELECT version FROM {HISTORY_TABLE}");
-        for row in
-            tx.query_all_raw(Statement::from_string(tx.get_database_backend(), versions)).await?
-        {
-            let version: String = row.try_get_by_index(0)?;
-            if known.iter().all(|migration| migration.name() != version) {
-                return Err(DbErr::Migration(format!(
-                    "this store was written by a newer Veinway (migration {version}); \
-                     upgrade this one. Nothing was changed"
-                )));
-            }
+    let known = Migrator::migrations();
+    for version in applied(tx).await? {
+        if known.iter().all(|migration| migration.name() != version) {
+            return Err(DbErr::Migration(format!(
+                "this store was written by a newer Veinway (migration {version}); \
+                 upgrade this one. Nothing was changed"
+            )));
         }
     }
     Migrator::up(tx, None).await
+}
+
+async fn applied(tx: &DatabaseTransaction) -> Result<Vec<String>, DbErr> {
+    if !SchemaManager::new(tx).has_table(HISTORY_TABLE).await? {
+        return Ok(Vec::new());
+    }
+    let versions = format!("SELECT version FROM {HISTORY_TABLE} ORDER BY version");
+    let rows =
+        tx.query_all_raw(Statement::from_string(tx.get_database_backend(), versions)).await?;
+    rows.iter().map(|row| row.try_get_by_index(0)).collect()
 }

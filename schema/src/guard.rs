@@ -5,7 +5,7 @@
 //! for each fragment.
 
 use async_graphql::{
-    Name, Request, Value,
+    Name,
     parser::types::{ExecutableDocument, Selection, SelectionSet},
 };
 use rustc_hash::FxHashMap;
@@ -17,9 +17,8 @@ const MAX_BYTES: usize = 512 * 1024;
 const MAX_DEPTH: usize = 48;
 const MAX_DEFINITIONS: usize = 200;
 const MAX_FIELDS: usize = 5_000;
-const MAX_ENTITIES: usize = 5_000;
 
-fn too_expensive(what: &str, limit: usize) -> Error {
+pub(crate) fn too_expensive(what: &str, limit: usize) -> Error {
     Error::new(Code::TooExpensive, format!("the document has more than {limit} {what}"))
 }
 
@@ -55,15 +54,6 @@ fn past<'a>(mut rest: &'a [u8], end: &[u8], escapes: &[&[u8]]) -> &'a [u8] {
         rest = &rest[escape.map_or(1, |escape| escape.len())..];
     }
     rest.strip_prefix(end).unwrap_or(rest)
-}
-
-/// The executor starts on every one of `_entities`' representations before any is paid for.
-pub(crate) fn check_entities(request: &Request) -> Result<()> {
-    let is_long = |value: &Value| matches!(value, Value::List(items) if items.len() > MAX_ENTITIES);
-    if request.variables.values().any(is_long) && request.query.contains("_entities") {
-        return Err(too_expensive("entities", MAX_ENTITIES));
-    }
-    Ok(())
 }
 
 pub(crate) fn check_document(document: &ExecutableDocument) -> Result<()> {

@@ -6,6 +6,7 @@ mod guard;
 mod persisted;
 mod request;
 mod subscribers;
+mod weight;
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 

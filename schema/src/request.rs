@@ -1,6 +1,9 @@
 //! Readies a request for the executor, and makes up for where that departs from the specification.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use async_graphql::{
     Name, Positioned, Request, ServerError,
@@ -14,7 +17,7 @@ use async_graphql::{
 use parking_lot::RwLock;
 use veinway_catalog::Error;
 
-use crate::{errors::server_error, guard};
+use crate::{errors::server_error, guard, weight};
 
 /// Applications send the same few documents again and again, and parsing one costs as much as
 /// running it.
@@ -73,8 +76,13 @@ impl Documents {
                 _ => {}
             }
         }
-        guard::check_entities(&request).map_err(server_error)?;
+        weight::check(&document, &request.variables).map_err(server_error)?;
         let kind = operation.ty;
+        if kind == OperationType::Subscription
+            && root_fields(&document, &operation.selection_set.node).len() != 1
+        {
+            return Err(refuse("query", "a subscription has exactly one root field".into()));
+        }
         request.set_parsed_query(ExecutableDocument::clone(&document));
         Ok(Prepared { request, kind })
     }
@@ -116,33 +124,34 @@ fn run_mutations_once(document: &mut ExecutableDocument) -> Result<(), Refusal> 
         .iter()
         .filter(|(_, operation)| operation.node.ty == OperationType::Mutation)
     {
-        let (mut seen, mut sets) = (Vec::new(), vec![&mutation.node.selection_set]);
-        while let Some(set) = sets.pop() {
-            for selection in &set.node.items {
-                match &selection.node {
-                    Selection::Field(field) if field.node.name.node == "__typename" => {}
-                    Selection::Field(field) if seen.contains(&&field.node.response_key().node) => {
-                        let key = &field.node.response_key().node;
-                        return Err(refuse(
-                            "query",
-                            format!("the mutation `{key}` is there twice; give one an alias"),
-                        ));
-                    }
-                    Selection::Field(field) => seen.push(&field.node.response_key().node),
-                    Selection::InlineFragment(inline) => sets.push(&inline.node.selection_set),
-                    Selection::FragmentSpread(spread) => {
-                        sets.extend(
-                            document
-                                .fragments
-                                .get(&spread.node.fragment_name.node)
-                                .map(|fragment| &fragment.node.selection_set),
-                        );
-                    }
-                }
+        let mut seen = HashSet::new();
+        let fields = root_fields(document, &mutation.node.selection_set.node);
+        for field in fields.iter().filter(|field| field.name.node != "__typename") {
+            let key = &field.response_key().node;
+            if !seen.insert(key) {
+                let cause = format!("the mutation `{key}` is there twice; give one an alias");
+                return Err(refuse("query", cause));
             }
         }
     }
     Ok(())
+}
+
+fn root_fields<'a>(document: &'a ExecutableDocument, root: &'a SelectionSet) -> Vec<&'a Field> {
+    let (mut fields, mut sets) = (Vec::new(), vec![root]);
+    while let Some(set) = sets.pop() {
+        for selection in &set.items {
+            match &selection.node {
+                Selection::Field(field) => fields.push(&field.node),
+                Selection::InlineFragment(inline) => sets.push(&inline.node.selection_set.node),
+                Selection::FragmentSpread(spread) => {
+                    let fragment = document.fragments.get(&spread.node.fragment_name.node);
+                    sets.extend(fragment.map(|fragment| &fragment.node.selection_set.node));
+                }
+            }
+        }
+    }
+    fields
 }
 
 fn merge_repeats(set: &mut SelectionSet) {

@@ -32,9 +32,10 @@ impl WriteTx<'_> {
     }
 }
 
-/// A write that has named nothing is about the assets that it changed.
+/// A write that has named nothing is about the assets that it changed. So is a job's SQL, whose DDL
+/// may change any.
 pub(crate) async fn record(tx: &mut WriteTx<'_>, action: Action) -> Result<()> {
-    if tx.subjects.is_empty() {
+    if tx.subjects.is_empty() || action == Action::RecordSql {
         let changed =
             tx.changes.assets.union(&tx.changes.details).copied().take(MAX_SUBJECTS).collect_vec();
         for asset in tx.read().get_many::<asset::Entity>(changed).await? {

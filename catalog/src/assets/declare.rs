@@ -35,6 +35,12 @@ impl Declaration {
     }
 
     pub fn apply(self, editor: &mut Editor<'_>, id: AssetId) -> Result<()> {
+        let of_columns = self.columns.iter().flatten().map(|column| &column.description);
+        if editor[id].origin == Origin::Crawl
+            && of_columns.chain([&self.description]).any(|text| *text != Patch::Keep)
+        {
+            editor.tx.caller.authorize(Action::Describe)?;
+        }
         if let Patch::Set(text) = self.description {
             editor.describe(id, Origin::Person, text.as_deref());
         }

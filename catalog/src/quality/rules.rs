@@ -262,6 +262,9 @@ pub(crate) async fn move_rules(tx: &mut WriteTx<'_>, pairs: &[(AssetId, AssetId)
         .await?
         .into_iter()
         .partition(|rule| rule.table_id == from);
+    if moving.iter().any(|rule| rule.row_filter.is_some() || rule.check.carries_sql()) {
+        tx.caller.authorize(Action::WriteRuleSql)?;
+    }
     for rule in &mut moving {
         rule.table_id = into;
         rule.column_id = rule

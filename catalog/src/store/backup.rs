@@ -98,12 +98,18 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 
 impl Catalog {
     /// Writes every tenant's catalog as of one moment, while writes go on. Returns the row count.
-    pub async fn back_up(&self, out: &mut dyn Write) -> Result<u64> {
-        let snapshot = match self.store.reader.get_database_backend() {
-            DbBackend::Sqlite => self.store.reader.begin().await?,
+    ///
+    /// It only reads, so it needs no secret key, and never migrates a store that a server is using.
+    pub async fn back_up(database: &str, out: &mut dyn Write) -> Result<u64> {
+        let reader = Store::connect(database).await?.reader;
+        if !veinway_migrations::is_current(&reader).await? {
+            let cause = "holds no catalog, or one that another version of Veinway must back up";
+            return Err(Error::bad_input("--database", cause));
+        }
+        let snapshot = match reader.get_database_backend() {
+            DbBackend::Sqlite => reader.begin().await?,
             _ => {
-                self.store
-                    .reader
+                reader
                     .begin_with_config(
                         Some(IsolationLevel::RepeatableRead),
                         Some(AccessMode::ReadOnly),

@@ -60,6 +60,12 @@ pub(crate) struct Store {
 impl Store {
     /// Connects, and migrates.
     pub async fn open(url: &str) -> Result<Self> {
+        let store = Self::connect(url).await?;
+        veinway_migrations::migrate(&store.writer).await.map_err(Error::unavailable)?;
+        Ok(store)
+    }
+
+    pub(super) async fn connect(url: &str) -> Result<Self> {
         let pools = match url.split_once(':').map(|(scheme, _)| scheme) {
             Some("sqlite") => sqlite(url).await,
             Some("postgres" | "postgresql") => postgres(url).await,
@@ -71,7 +77,6 @@ impl Store {
         };
         let [mut reader, mut writer] =
             pools.map_err(|cause| Error::bad_input("--database", cause))?;
-        veinway_migrations::migrate(&writer).await.map_err(Error::unavailable)?;
         for pool in [&mut reader, &mut writer] {
             pool.set_metric_callback(|_| {
                 ALL_QUERIES.fetch_add(1, Relaxed);

@@ -21,6 +21,7 @@ use axum::{
 pub use origin::is_loopback;
 pub use reply::{advice, status_of};
 use tokio_util::sync::CancellationToken;
+use tower_http::timeout::RequestBodyDeadlineLayer;
 use veinway_schema::Api;
 use veinway_worker::Redis;
 
@@ -50,7 +51,7 @@ impl Gateway {
         Router::new()
             .route("/graphql", get(graphql::get).post(graphql::post))
             .route("/metrics", get(metrics::scrape))
-            .merge(crate::rest::router())
+            .merge(crate::rest::router().layer(RequestBodyDeadlineLayer::new(CLIENT_TIMEOUT)))
             // These hold nothing of any catalog, so they need no credential.
             .route("/", get(|| async { Redirect::temporary("/graphiql") }))
             .route("/graphiql", get(pages::graphiql))

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use aide::OperationInput;
 use async_graphql::{Request, Variables};
-use axum::{extract::FromRequestParts, http::request::Parts};
+use axum::{
+    extract::FromRequestParts,
+    http::{HeaderValue, header::CONTENT_TYPE, request::Parts},
+};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use veinway_catalog::{Caller, Code, Error, MAX_PAGE, Result};
@@ -29,6 +32,11 @@ impl FromRequestParts<Arc<Gateway>> for Client {
         request: &mut Parts,
         gateway: &Arc<Gateway>,
     ) -> Result<Self, Failure> {
+        // A route without a body would otherwise take a form that another site's page submits.
+        let is_json = |kind: &HeaderValue| kind.as_bytes().starts_with(b"application/json");
+        if !request.method.is_safe() && !request.headers.get(CONTENT_TYPE).is_none_or(is_json) {
+            return Err(Failure::not_json());
+        }
         Ok(Self {
             caller: gateway.gate.admit(&Credentials::in_headers(&request.headers)).await?,
             gateway: gateway.clone(),

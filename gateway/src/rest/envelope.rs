@@ -33,6 +33,13 @@ pub(super) struct Failure {
     message: String,
 }
 
+impl Failure {
+    pub fn not_json() -> Self {
+        let message = "expected `Content-Type: application/json`".into();
+        Self { code: StatusCode::UNSUPPORTED_MEDIA_TYPE.as_u16(), message }
+    }
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self { code: status_of(error.code).as_u16(), message: error.message }

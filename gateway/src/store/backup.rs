@@ -34,11 +34,8 @@ impl Backup {
     pub async fn run(self) -> Result<()> {
         let named = || format!("writing {}", self.file.display());
         ensure!(!self.file.exists(), "{} already exists", self.file.display());
-        // Else a mistyped folder would give a perfect backup of nothing.
-        let has_record = self.store.database.is_some()
-            || Folder { path: self.store.data.clone() }.record().exists();
-        ensure!(has_record, "--data: {} holds no catalog", self.store.data.display());
-        let catalog = self.store.open(&Folder::open(&self.store.data)?).await?;
+        self.store.expect_record()?;
+        let database = self.store.url(&Folder::open(&self.store.data)?)?;
 
         // It gets its name only once it is whole.
         let file = tempfile::NamedTempFile::new_in(self.file.parent().unwrap_or(Path::new(".")))
@@ -47,7 +44,7 @@ impl Backup {
             .with_style(ProgressStyle::with_template("{spinner} {bytes} written")?);
         let mut out =
             BufWriter::new(GzEncoder::new(bar.wrap_write(file.as_file()), Compression::fast()));
-        let rows = catalog.back_up(&mut out).await?;
+        let rows = Catalog::back_up(&database, &mut out).await?;
         out.into_inner()
             .map_err(|cause| cause.into_error())
             .and_then(GzEncoder::finish)

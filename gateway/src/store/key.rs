@@ -42,6 +42,9 @@ enum Action {
 
 impl Key {
     pub async fn run(self) -> Result<()> {
+        if !matches!(self.action, Action::Create { .. }) {
+            self.store.expect_record()?;
+        }
         let catalog = self.store.open(&Folder::open(&self.store.data)?).await?;
         let Caller { tenant, actor, role } = Caller::local();
         let caller = &catalog

@@ -6,7 +6,7 @@ mod key;
 
 use std::{path::PathBuf, time::Duration};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 pub use backup::{Backup, Restore};
 use clap::Args;
 pub use folder::Folder;
@@ -70,7 +70,7 @@ impl StoreOptions {
                 .map_err(|cause| anyhow!("{option}: {cause}"))
         };
         Ok(Settings {
-            database: self.database.clone().map_or_else(|| folder.record_url(), Ok)?,
+            database: self.url(folder)?,
             key: key("--secret-key", &self.secret_key)?.map_or_else(|| folder.key(), Ok)?,
             previous_key: key("--previous-secret-key", &self.previous_secret_key)?,
             adopt_key: self.adopt_secret_key,
@@ -80,6 +80,18 @@ impl StoreOptions {
             check_timeout: Duration::ZERO,
             can_mail: false,
         })
+    }
+
+    fn url(&self, folder: &Folder) -> Result<String> {
+        self.database.clone().map_or_else(|| folder.record_url(), Ok)
+    }
+
+    /// Else a mistyped folder would pass for an empty catalog.
+    fn expect_record(&self) -> Result<()> {
+        let is_there =
+            self.database.is_some() || Folder { path: self.data.clone() }.record().exists();
+        ensure!(is_there, "--data: {} holds no catalog", self.data.display());
+        Ok(())
     }
 
     async fn settings_alone(&self, folder: &Folder) -> Result<Settings> {

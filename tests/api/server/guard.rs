@@ -27,8 +27,14 @@ fn fragments(count: usize, spreads: usize) -> String {
 async fn costly_documents_are_refused_in_little_memory() {
     let gateway = start(Engine::Sqlite).await;
     let aliases = (0..6_000).map(|n| format!("a{n}: __typename")).join(" ");
-    let entities = "query($all: [_Any!]!) { _entities(representations: $all) { __typename } }";
-    let all = json!({ "all": vec![json!({ "__typename": "Tag", "id": "tag_1" }); 20_000] });
+    let entities = |fields: usize| {
+        let field = |n| format!("a{n}: _entities(representations: $all) {{ __typename }}");
+        format!("query($all: [_Any!]!) {{ {} }}", (0..fields).map(field).join(" "))
+    };
+    let copies = (0..1_000).map(|n| format!("a{n}: table(name: $text) {{ id }}")).join(" ");
+    let tags = |count| json!(vec![json!({ "__typename": "Tag", "id": "tag_1" }); count]);
+    let all =
+        [("all", tags(20_000)), ("some", tags(2_000)), ("text", json!("x".repeat(1_000_000)))];
     for (query, code) in [
         (format!("{{ ...F0 }} {}", fragments(10_000, 1)), "TOO_EXPENSIVE"),
         (format!("{{ ...F0 }} {}", fragments(150, 1)), "TOO_EXPENSIVE"),
@@ -43,9 +49,24 @@ async fn costly_documents_are_refused_in_little_memory() {
         (format!("{{ __typename }} #{}", "x".repeat(600_000)), "TOO_EXPENSIVE"),
         ("{ tables(first: -1) { totalCount } }".into(), "BAD_INPUT"),
         ("{ tables(first: 501) { totalCount } }".into(), "BAD_INPUT"),
-        (entities.into(), "TOO_EXPENSIVE"),
+        (entities(1), "TOO_EXPENSIVE"),
+        (entities(3).replace("$all", "$some"), "TOO_EXPENSIVE"),
+        (format!("query($text: String!) {{ {copies} }}"), "TOO_EXPENSIVE"),
+        (
+            format!(
+                "{{ __schema {{ types {{ {}name{} }} }} }}",
+                "fields { type { ofType { ".repeat(8),
+                " } } }".repeat(8)
+            ),
+            "TOO_EXPENSIVE",
+        ),
+        (
+            "subscription { a: qualityAlerts { cursor } b: qualityAlerts { cursor } }".into(),
+            "BAD_INPUT",
+        ),
     ] {
-        let variables = if query == entities { all.clone() } else { json!({}) };
+        let variables = all.iter().filter(|(name, _)| query.contains(&format!("${name}")));
+        let variables = variables.cloned().collect::<Value>();
         for reply in on_each_transport(&gateway, &query, variables).await {
             assert_eq!(
                 reply["errors"][0]["extensions"]["code"], code,
