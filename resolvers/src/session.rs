@@ -46,7 +46,7 @@ pub(crate) fn services<'a>(ctx: &Context<'a>) -> (&'a Catalog, &'a Caller) {
 
 impl Session {
     /// The most values that one reply, or one event of a subscription, may hold.
-    pub const BUDGET: usize = 1_000_000;
+    pub const BUDGET: usize = 500_000;
 
     pub fn new(catalog: Catalog, caller: Caller) -> Arc<Self> {
         let loaders = Loaders::new(catalog.clone(), caller.clone());

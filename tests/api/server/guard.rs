@@ -81,7 +81,7 @@ async fn costly_documents_are_refused_in_little_memory() {
 
 #[tokio::test]
 async fn a_reply_is_paid_for_by_what_it_holds() {
-    let gateway = start(Engine::Sqlite).await;
+    let gateway = setup().with(&["--request-timeout", "5m"]).start().await;
     let columns = (0..40).map(|n| json!({ "name": format!("c{n}") })).collect_vec();
     let tables =
         (0..100).map(|n| json!({ "name": format!("db.t{n}"), "columns": columns })).collect_vec();
