@@ -154,6 +154,8 @@ async fn copy(gateways: [&Gateway; 2], from: &str, to: &str) {
     for gateway in gateways {
         gateway.signal("CONT").await;
     }
+    // A connection that was in use when its gateway froze is trusted from the thaw.
+    sleep(Duration::from_secs(2)).await;
 }
 
 async fn projections_follow_a_restore(gateways @ [a, b]: [&Gateway; 2]) {
