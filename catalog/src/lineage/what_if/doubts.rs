@@ -81,7 +81,7 @@ impl Hearing<'_> {
                 && table.name.ends_with(name, CasePolicy::Insensitive);
             let is_spelled =
                 is_template && words(name.name()).is_superset(&words(table.name.name()));
-            let is_longer = !bound.now.is_complete && extends(name, &table.name);
+            let is_longer = !bound.now.is_complete && extends(name, table.name);
             bound.key != table.key && (is_spelled || is_ambiguous || is_longer)
         })?;
         let text =
