@@ -11,6 +11,7 @@ mod labels;
 mod lineage;
 mod loaders;
 mod many;
+mod mentioned;
 mod node;
 mod quality;
 mod search;

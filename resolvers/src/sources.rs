@@ -9,6 +9,7 @@ use veinway_model::{
 
 use crate::{
     connection::{Connection, paging},
+    mentioned::Mentioned,
     session::{HasSession, Nullable, Session, services},
     tasks::Task,
 };
@@ -67,6 +68,14 @@ impl Source {
     /// When the last complete crawl listed it.
     async fn crawled_at(&self) -> Option<Timestamp> {
         self.0.crawled_at
+    }
+
+    /// The crawl that was asked for last, which may be running or have failed. Null if there was
+    /// none in the 30 days that tasks are kept.
+    async fn latest_crawl(&self, ctx: &Context<'_>) -> Nullable<Mentioned<Task>> {
+        let latest = (ctx.session())
+            .load(self.0.id, |catalog, caller, ids| Box::pin(catalog.latest_crawls(caller, ids)));
+        latest.await.map(|task| task.map(Task).map(Mentioned)).transpose()
     }
 
     /// A deleted source is still reached through its deleted assets.

@@ -4,16 +4,21 @@ use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sea_orm::{
-    ActiveValue::Set, ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+    ActiveValue::Set,
+    ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+    sea_query::{self, Expr},
 };
 use veinway_entities::{
     Json,
     task::{ActiveModel, Column, Entity},
 };
-use veinway_model::{TaskId, TaskKind, TaskState, TenantId, Timestamp, Work};
+use veinway_model::{SourceId, TaskId, TaskKind, TaskState, TenantId, Timestamp, Work};
 
 use super::{Outcome, Progress};
-use crate::{Caller, Catalog, Error, Page, Paging, Result, Task, store::Order};
+use crate::{
+    Caller, Catalog, Error, Page, Paging, Result, Task,
+    store::{Order, keyed},
+};
 
 /// A task whose worker has been silent this long is given to another.
 const LEASE: Duration = Duration::from_secs(10);
@@ -72,6 +77,26 @@ impl Catalog {
             .find::<Entity>()
             .apply_if(kind, |tasks, kind| tasks.filter(Column::Kind.eq(kind)));
         scope.page(tasks, Order::NewestFirst(Column::CreatedAt, Column::Id), paging).await
+    }
+
+    /// The crawl of each source that was asked for last, whatever has become of it.
+    pub async fn latest_crawls(
+        &self,
+        caller: &Caller,
+        sources: &[SourceId],
+    ) -> Result<FxHashMap<SourceId, Task>> {
+        let scope = self.store.read(caller.tenant);
+        let crawls = scope
+            .find::<Entity>()
+            .filter(Column::Kind.eq(TaskKind::Crawl))
+            .filter(Column::Subject.is_in(sources.iter().map(|source| source.0)));
+        let latest = (crawls.clone().select_only())
+            .column(Column::Subject)
+            .expr(Column::CreatedAt.max())
+            .group_by(Column::Subject);
+        let key = Expr::tuple([Column::Subject.into_expr(), Column::CreatedAt.into_expr()]);
+        let is_latest = sea_query::ExprTrait::in_subquery(key, latest.into_query());
+        Ok(keyed(scope.all(crawls.filter(is_latest)).await?, |task| SourceId(task.subject)))
     }
 
     /// The task once it has ended.

@@ -7,7 +7,28 @@ use veinway_tests::{Database, Engine, Gateway, eventually, on_each_engine};
 use super::support::*;
 use crate::start;
 
-on_each_engine!(a_schedule_starts_crawls, a_task_outlives_its_process);
+on_each_engine!(
+    a_schedule_starts_crawls,
+    a_task_outlives_its_process,
+    each_source_has_its_latest_crawl
+);
+
+async fn each_source_has_its_latest_crawl(engine: Engine) {
+    let (gateway, shop) = crawled(engine, &create_tables(0..1)).await;
+    gateway.add_source("twin", &shop.url).await;
+    put(&gateway, CREATE_SOURCE, json!({ "name": "unread", "url": shop.url, "schedule": null }))
+        .await;
+    let crawl = async |name| {
+        let crawl = "mutation($name: String!) { crawlSource(name: $name, wait: true) { id } }";
+        json!({ "latestCrawl": gateway.ask(crawl, json!({ "name": name })).await })
+    };
+    let expected = json!([crawl("shop").await, crawl("twin").await, { "latestCrawl": null }]);
+
+    assert_eq!(
+        gateway.get("{ sources { nodes { latestCrawl { id } } } }").await["nodes"],
+        expected
+    );
+}
 
 async fn a_schedule_starts_crawls(engine: Engine) {
     let (gateway, shop) = crawled(engine, &create_tables(0..1)).await;
