@@ -1,4 +1,4 @@
-//! GraphiQL, embedded in the binary. It knows nothing of the schema or of the HTTP server.
+//! The explorer and GraphiQL, embedded in the binary. It knows nothing of the HTTP server.
 //!
 //! The pages' source is in `web/`. What Vite builds from it is committed in `dist/`, gzipped, so
 //! that building this crate needs neither Node nor a network.
@@ -8,10 +8,27 @@ use std::borrow::Cow;
 use rust_embed::Embed;
 
 /// The `Content-Security-Policy` for the pages: nothing is loaded from or sent to another origin.
-/// Styles may be inline because GraphiQL's dialogs and its explorer plugin inject theirs.
+/// Styles may be inline because the libraries of dialogs and widgets inject theirs.
 pub const CONTENT_SECURITY_POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; \
     img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'none'; \
     frame-ancestors 'none'";
+
+/// The addresses of the explorer's views, as route patterns. Each is answered with `index.html`,
+/// whose script then draws the view.
+pub const VIEWS: [&str; 12] = [
+    "/",
+    "/search",
+    "/asset/{id}",
+    "/asset/{id}/{tab}",
+    "/lineage",
+    "/workbench",
+    "/alerts",
+    "/alerts/{id}",
+    "/glossary",
+    "/glossary/{id}",
+    "/sources",
+    "/pipelines",
+];
 
 /// A page or one of its assets.
 #[derive(Debug, Clone)]
@@ -29,7 +46,7 @@ pub struct File {
 #[folder = "dist"]
 struct Dist;
 
-/// The file at `path`, which has no leading slash: `graphiql.html` or `assets/<name>`.
+/// The file at `path`, which has no leading slash: `<page>.html` or `assets/<name>`.
 pub fn file(path: &str) -> Option<File> {
     let embedded = Dist::get(&format!("{path}.gz"))?;
     let (content_type, immutable) = match path.rsplit_once('.')?.1 {

@@ -15,7 +15,6 @@ use axum::{
     extract::{DefaultBodyLimit, State},
     http::HeaderValue,
     middleware::{from_fn_with_state, map_request_with_state},
-    response::Redirect,
     routing::get,
 };
 pub use origin::is_loopback;
@@ -53,10 +52,7 @@ impl Gateway {
             .route("/metrics", get(metrics::scrape))
             .merge(crate::rest::router().layer(RequestBodyDeadlineLayer::new(CLIENT_TIMEOUT)))
             // These hold nothing of any catalog, so they need no credential.
-            .route("/", get(|| async { Redirect::temporary("/graphiql") }))
-            .route("/graphiql", get(pages::graphiql))
-            .route("/graphiql/examples", get(pages::examples))
-            .route("/assets/{*file}", get(pages::asset))
+            .merge(pages::router())
             .route("/healthz", get(health::alive))
             .route("/readyz", get(health::ready))
             .layer((

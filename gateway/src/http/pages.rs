@@ -1,24 +1,37 @@
-//! GraphiQL, from inside the binary.
+//! The explorer and GraphiQL, from inside the binary.
 
 use std::io::Read;
 
 use axum::{
-    Json,
+    Json, Router,
     http::{HeaderMap, StatusCode, Uri, header::*},
     response::{IntoResponse, Response},
+    routing::get,
 };
 use flate2::read::GzDecoder;
 use serde_json::{Value, json};
 
-pub(super) async fn graphiql(headers: HeaderMap) -> Response {
+pub(super) fn router<S: Clone + Send + Sync + 'static>() -> Router<S> {
+    (veinway_playground::VIEWS.iter())
+        .fold(Router::new(), |router, view| router.route(view, get(explorer)))
+        .route("/graphiql", get(graphiql))
+        .route("/graphiql/examples", get(examples))
+        .route("/assets/{*file}", get(asset))
+}
+
+async fn explorer(headers: HeaderMap) -> Response {
+    serve("index.html", &headers)
+}
+
+async fn graphiql(headers: HeaderMap) -> Response {
     serve("graphiql.html", &headers)
 }
 
-pub(super) async fn asset(uri: Uri, headers: HeaderMap) -> Response {
+async fn asset(uri: Uri, headers: HeaderMap) -> Response {
     serve(uri.path().trim_start_matches('/'), &headers)
 }
 
-pub(super) async fn examples() -> Json<Value> {
+async fn examples() -> Json<Value> {
     Json(
         veinway_schema::EXAMPLES
             .iter()
@@ -41,6 +54,8 @@ fn serve(path: &str, request: &HeaderMap) -> Response {
         (CONTENT_TYPE, file.content_type),
         (CONTENT_SECURITY_POLICY, veinway_playground::CONTENT_SECURITY_POLICY),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        // An address can hold a search, which is no business of a site that an asset links to.
+        (REFERRER_POLICY, "same-origin"),
         (CACHE_CONTROL, if file.immutable { "max-age=31536000, immutable" } else { "no-cache" }),
         (ETAG, &file.etag),
         (VARY, "accept-encoding"),

@@ -71,7 +71,7 @@ pub async fn run(mut options: Options) -> Result<()> {
     };
     let told_to_stop = told_to_stop()?;
     println!(
-        "Veinway is ready.\n  Explore:  http://{address}/graphiql\n  Endpoint: http://{address}/graphql"
+        "Veinway is ready.\n  Explore:  http://{address}/\n  GraphiQL: http://{address}/graphiql\n  Endpoint: http://{address}/graphql"
     );
     let server = axum::serve(
         listener.tap_io(|connection| _ = connection.set_nodelay(true)),

@@ -11,10 +11,14 @@ import { chromium } from "playwright-core";
 
 const binary = join(import.meta.dirname, "../../../target/debug/veinway");
 
-/** Serves the demo on a free port, and returns its origin. */
-export async function startGateway(t) {
-  const data = await mkdtemp(join(tmpdir(), "veinway-"));
-  const gateway = spawn(binary, ["serve", "--demo", "--listen", "127.0.0.1:0", "--data", data], {
+export const newFolder = () => mkdtemp(join(tmpdir(), "veinway-"));
+
+export const veinway = (...args) => execFileSync(binary, args, { encoding: "utf8", stdio: "pipe" });
+
+/** Serves the demo, or else what `options` say, on a free port, and returns its origin. */
+export async function startGateway(t, options = ["--demo"], data) {
+  data ??= await newFolder();
+  const gateway = spawn(binary, ["serve", ...options, "--listen", "127.0.0.1:0", "--data", data], {
     stdio: ["ignore", "pipe", "inherit"],
   });
   t.after(async () => {
@@ -42,14 +46,15 @@ export async function startBrowser(t) {
 }
 
 /** A page with empty storage. `problems` collects its errors and its requests beyond `origin`. */
-export async function newPage(browser, origin) {
-  const page = await browser.newPage({ baseURL: origin });
+export async function newPage(browser, origin, options) {
+  const context = await browser.newContext({ baseURL: origin, locale: "en-US", ...options });
+  const page = await context.newPage();
   const problems = [];
-  page.on("pageerror", (error) => problems.push(error.message));
-  page.on("console", (message) => {
+  context.on("weberror", (failure) => problems.push(failure.error().message));
+  context.on("console", (message) => {
     if (message.type() === "error") problems.push(message.text());
   });
-  await page.route(
+  await context.route(
     (url) => url.origin !== origin,
     (route) => {
       problems.push(`outside request: ${route.request().url()}`);

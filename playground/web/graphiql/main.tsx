@@ -3,6 +3,7 @@ import { createGraphiQLFetcher } from "@graphiql/toolkit";
 import { GraphiQL } from "graphiql";
 import { createRoot } from "react-dom/client";
 
+import { credentialHeaders } from "../credential";
 import { prepareTabs } from "./tabs";
 
 import "graphiql/style.css";
@@ -17,6 +18,9 @@ const fetcher = createGraphiQLFetcher({
   url: endpoint,
   subscriptionUrl: endpoint.replace(/^http/, "ws"),
   enableIncrementalDelivery: false,
+  // Whoever signed in to the explorer is signed in here, unless the headers editor says otherwise.
+  headers: credentialHeaders(),
+  wsConnectionParams: credentialHeaders(),
 });
 
 const container = document.getElementById("graphiql");
@@ -26,7 +30,7 @@ createRoot(container).render(
   <GraphiQL
     fetcher={fetcher}
     plugins={[explorerPlugin()]}
-    defaultTabs={await prepareTabs(new URLSearchParams(location.search))}
+    defaultTabs={await prepareTabs(new URLSearchParams(location.hash.slice(1) || location.search))}
   >
     <GraphiQL.Logo>Veinway</GraphiQL.Logo>
   </GraphiQL>,

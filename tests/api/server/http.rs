@@ -157,9 +157,25 @@ async fn a_query_is_known_by_its_hash_once_it_has_been_sent() {
 }
 
 #[tokio::test]
+async fn a_view_of_the_explorer_opens_from_its_address() {
+    let gateway = setup().start().await;
+    let fetch =
+        async |path| gateway.http.get(format!("{}{path}", gateway.url)).send().await.unwrap();
+    for path in ["/", "/search?q=orders", "/asset/asset_1/lineage", "/alerts/alert_1"] {
+        let page = fetch(path).await;
+        let policy = page.headers()["content-security-policy"].to_str().unwrap();
+        assert!(policy.contains("default-src 'self'"), "{path}");
+        assert!(page.text().await.unwrap().contains(r#"id="explorer""#), "{path}");
+    }
+    for path in ["/nothing", "/assets/nothing.js"] {
+        assert_eq!(fetch(path).await.status(), 404, "{path}");
+    }
+}
+
+#[tokio::test]
 async fn graphiql_is_served_with_examples_that_run_on_the_demo() {
     let gateway = setup().with(&["--demo"]).start().await;
-    let page = gateway.http.get(&gateway.url).send().await.unwrap();
+    let page = gateway.http.get(format!("{}/graphiql", gateway.url)).send().await.unwrap();
     assert!(
         page.headers()["content-security-policy"].to_str().unwrap().contains("default-src 'self'")
     );

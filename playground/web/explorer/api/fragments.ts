@@ -1,0 +1,54 @@
+// Selections that several pages share.
+
+import { graphql } from "./generated";
+
+graphql(`
+  fragment AssetLink on Asset {
+    id
+    kind
+    name
+    qualifiedName
+    ... on Table {
+      tableType
+    }
+  }
+`);
+
+graphql(`
+  fragment Health on Table {
+    quality {
+      score
+      failedCount
+      errorCount
+    }
+  }
+`);
+
+graphql(`
+  fragment AssetRow on Asset {
+    ...AssetLink
+    description
+    ...Health
+  }
+`);
+
+graphql(`
+  fragment Labels on Asset {
+    tags {
+      id
+      name
+      color
+    }
+    terms {
+      id
+      name
+    }
+  }
+`);
+
+graphql(`
+  fragment Page on PageInfo {
+    hasNextPage
+    endCursor
+  }
+`);

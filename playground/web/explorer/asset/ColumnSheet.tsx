@@ -1,0 +1,37 @@
+import { GitFork } from "lucide-react";
+import { Link } from "wouter";
+
+import { t } from "../i18n";
+import { paths } from "../paths";
+import { Sheet } from "../ui/forms";
+import { Empty, Loaded } from "../ui/states";
+import { AssetFacts } from "./AssetFacts";
+import { Description } from "./Description";
+import { useAsset } from "./details";
+import { Labels } from "./Labels";
+
+export function ColumnSheet({ id, onClose }: { id: string; onClose: () => void }) {
+  const answer = useAsset(id);
+  return (
+    <Sheet title={answer.data?.name ?? t("Columns")} onClose={onClose} isDismissable>
+      <Loaded answer={answer}>
+        {(column) =>
+          column ? (
+            <>
+              <Description asset={column} />
+              <Labels asset={column} />
+              <hr />
+              <AssetFacts asset={column} />
+              <Link className="button" href={paths.asset(id, "lineage")}>
+                <GitFork size={15} />
+                {t("Trace {{name}}", { name: column.name })}
+              </Link>
+            </>
+          ) : (
+            <Empty title={t("There is no such asset")} />
+          )
+        }
+      </Loaded>
+    </Sheet>
+  );
+}

@@ -1,0 +1,64 @@
+import { Compass } from "lucide-react";
+import { lazy, useEffect, useRef } from "react";
+import { Link, Route, Switch, useLocation } from "wouter";
+
+import { AlertsPage } from "../alerts/AlertsPage";
+import { AssetPage } from "../asset/AssetPage";
+import { GlossaryPage } from "../glossary/GlossaryPage";
+import { HomePage } from "../home/HomePage";
+import { t } from "../i18n";
+import { LineageStart } from "../lineage/LineageStart";
+import { SearchPage } from "../search/SearchPage";
+import { SourcesPage } from "../sources/SourcesPage";
+import { Boundary } from "../ui/Boundary";
+import { Empty } from "../ui/states";
+import { PageTitle } from "../ui/text";
+
+const WorkbenchPage = lazy(() => import("../workbench/WorkbenchPage"));
+
+export function Routes() {
+  const [path] = useLocation();
+  const main = useRef<HTMLElement>(null);
+  useEffect(() => {
+    // As after a page load: the top is in view, and the keyboard goes on from the new content.
+    main.current?.scrollTo(0, 0);
+    if (document.activeElement === document.body) main.current?.focus();
+  }, [path]);
+
+  return (
+    <main id="content" ref={main} tabIndex={-1}>
+      <Boundary resetKey={path}>
+        <Switch>
+          <Route path="/">
+            <HomePage />
+          </Route>
+          <Route path="/search">
+            <SearchPage />
+          </Route>
+          <Route path="/asset/:id/:tab?">
+            {({ id, tab }) => <AssetPage key={id} id={id} tab={tab} />}
+          </Route>
+          <Route path="/lineage">
+            <LineageStart />
+          </Route>
+          <Route path="/workbench">
+            <WorkbenchPage />
+          </Route>
+          <Route path="/alerts/:id?">{({ id }) => <AlertsPage id={id} />}</Route>
+          <Route path="/glossary/:id?">{({ id }) => <GlossaryPage id={id} />}</Route>
+          <Route path="/sources">
+            <SourcesPage />
+          </Route>
+          <Route>
+            <PageTitle>{t("There is no such page")}</PageTitle>
+            <Empty icon={Compass} title={t("There is no such page")}>
+              <Link className="button" href="/">
+                {t("Home")}
+              </Link>
+            </Empty>
+          </Route>
+        </Switch>
+      </Boundary>
+    </main>
+  );
+}

@@ -1,0 +1,140 @@
+import { useMutation } from "@tanstack/react-query";
+
+import { request } from "../api/client";
+import { graphql } from "../api/generated";
+import type { SourceFragment } from "../api/generated/graphql";
+import { t } from "../i18n";
+import { FormSheet, Input, TextArea, type Values, valuesOf } from "../ui/forms";
+import { Problem } from "../ui/states";
+
+const CreateSource = graphql(`
+  mutation CreateSource($input: CreateSourceInput!) {
+    createSource(input: $input) {
+      id
+    }
+  }
+`);
+
+const UpdateSource = graphql(`
+  mutation UpdateSource($name: String!, $input: UpdateSourceInput!) {
+    updateSource(name: $name, input: $input) {
+      id
+    }
+  }
+`);
+
+const TestConnection = graphql(`
+  mutation TestConnection($url: String!) {
+    version: testConnection(url: $url)
+  }
+`);
+
+const TestSource = graphql(`
+  mutation TestSource($name: String!) {
+    version: testSource(name: $name)
+  }
+`);
+
+export const Crawl = graphql(`
+  mutation Crawl($name: String!) {
+    crawlSource(name: $name) {
+      id
+    }
+  }
+`);
+
+const URL_FORMS = [
+  "postgres://user:password@host/database",
+  "mysql://user:password@host/database",
+  "sqlite:///path/to/file.db",
+];
+
+async function save(values: Values, source?: SourceFragment) {
+  const settings = {
+    description: values.optional("description"),
+    include: values.lines("include"),
+    exclude: values.lines("exclude"),
+    schedule: values.optional("schedule"),
+  };
+  // The saved URL's password is never shown, so an empty field keeps that URL.
+  if (source)
+    return request(UpdateSource, {
+      name: source.name,
+      input: { ...settings, url: values.optional("url") ?? undefined },
+    });
+  const name = values.text("name");
+  await request(CreateSource, { input: { ...settings, name, url: values.text("url") } });
+  return request(Crawl, { name });
+}
+
+export function SourceForm({ source, onClose }: { source?: SourceFragment; onClose: () => void }) {
+  const testing = useMutation({
+    mutationFn: (url: string) =>
+      source && !url
+        ? request(TestSource, { name: source.name })
+        : request(TestConnection, { url }),
+  });
+  return (
+    <FormSheet
+      title={source?.name ?? t("Add a source")}
+      submit={t(source ? "Save" : "Add and crawl")}
+      save={(values) => save(values, source)}
+      onClose={onClose}
+    >
+      {!source && <Input name="name" label={t("Name")} required autoFocus />}
+      <Input
+        name="url"
+        className="mono"
+        label={t("URL")}
+        hint={source ? t("Leave it empty to keep the saved one.") : URL_FORMS.join("\n")}
+        placeholder={source?.url}
+        required={!source}
+        spellCheck={false}
+        onChange={() => testing.reset()}
+      />
+      <div className="row">
+        <button
+          className="button"
+          type="button"
+          disabled={testing.isPending}
+          onClick={({ currentTarget }) => testing.mutate(valuesOf(currentTarget.form).text("url"))}
+        >
+          {t("Test connection")}
+        </button>
+      </div>
+      {testing.data && (
+        <p className="notice" role="status" data-tone="good">
+          {t("Connected to {{version}}", testing.data)}
+        </p>
+      )}
+      <Problem error={testing.error} />
+      <Input name="description" label={t("Description")} defaultValue={source?.description ?? ""} />
+      <div className="field-row">
+        <TextArea
+          name="include"
+          className="mono"
+          rows={2}
+          label={t("Only these tables")}
+          hint={t("Patterns, one to a line.")}
+          placeholder="public.*"
+          defaultValue={source?.include.join("\n")}
+        />
+        <TextArea
+          name="exclude"
+          className="mono"
+          rows={2}
+          label={t("But not these")}
+          placeholder="*.tmp_*"
+          defaultValue={source?.exclude.join("\n")}
+        />
+      </div>
+      <Input
+        name="schedule"
+        className="mono"
+        label={t("Schedule")}
+        hint={t("A cron expression in UTC. Leave it empty to run only on request.")}
+        defaultValue={source ? (source.schedule ?? "") : "0 * * * *"}
+      />
+    </FormSheet>
+  );
+}
