@@ -6,16 +6,16 @@ use tokio::sync::Semaphore;
 use veinway_model::{Listing, SourceKind};
 
 use crate::{
-    Error, Patterns, Rows, SourceUrl, SqliteRoots, mysql, postgres, session::Session, sqlite,
-    statement,
+    Error, Patterns, Rows, SourceUrl, SqliteRoots, hive, mysql, postgres, session::Session,
+    source_url::Target, sqlite, statement,
 };
 
 const CONCURRENT_SESSIONS: usize = 4;
 /// For each of our own catalog queries.
-const CATALOG_LIMIT: Duration = Duration::from_secs(300);
-const GREETING_LIMIT: Duration = Duration::from_secs(10);
+pub(crate) const CATALOG_LIMIT: Duration = Duration::from_secs(300);
+pub(crate) const GREETING_LIMIT: Duration = Duration::from_secs(10);
 
-/// A source that answered. It and its clones do at most four things at once; the rest wait.
+/// One source. It and its clones do at most four things at once; the rest wait.
 ///
 /// Each call has a connection of its own, so that nothing a user's query sets or locks outlives it,
 /// and an idle connector holds nothing at the source.
@@ -26,41 +26,55 @@ pub struct Connector(Arc<Source>);
 struct Source {
     url: SourceUrl,
     roots: SqliteRoots,
-    version: String,
+    /// Unknown for a warehouse, whose two servers are greeted only when a person asks.
+    version: Option<String>,
     slots: Semaphore,
 }
 
 impl Connector {
     pub async fn connect(url: &SourceUrl, roots: &SqliteRoots) -> Result<Self, Error> {
-        let mut session = Session::open(&url.target, roots, GREETING_LIMIT).await?;
-        let version = match url.kind() {
-            SourceKind::Postgres => postgres::VERSION,
-            SourceKind::Mysql => mysql::VERSION,
-            SourceKind::Sqlite => sqlite::VERSION,
+        let greet = |sql: &'static str| async move {
+            let mut session = Session::open(&url.target, roots, GREETING_LIMIT).await?;
+            let version = session.record(sql).await?.optional("version");
+            session.close().await;
+            Ok::<_, Error>(version)
         };
-        let version = session.record(version).await?.text("version").to_owned();
-        session.close().await;
+        let version = match url.target {
+            Target::Postgres(_) => greet(postgres::VERSION).await?,
+            Target::Mysql(_) => greet(mysql::VERSION).await?,
+            Target::Sqlite(_) => greet(sqlite::VERSION).await?,
+            Target::Hive(_) => None,
+        };
         let slots = Semaphore::new(CONCURRENT_SESSIONS);
         Ok(Self(Arc::new(Source { url: url.clone(), roots: roots.clone(), version, slots })))
     }
 
     /// The engine and its release: `PostgreSQL 15.8`, `MariaDB 10.11.6`, `SQLite 3.46.0`.
-    pub fn version(&self) -> String {
-        self.0.version.clone()
+    /// It fails unless every server of the source has answered.
+    pub async fn version(&self) -> Result<String, Error> {
+        match &self.0.url.target {
+            Target::Hive(warehouse) => hive::version(warehouse).await,
+            _ => Ok(self.0.version.clone().unwrap_or_default()),
+        }
     }
 
     /// Everything that the patterns match, in order of path; or an error, never a part of it.
     /// `source_name` is the first part of a SQLite table's path.
     pub async fn list(&self, source_name: &str, patterns: &Patterns) -> Result<Listing, Error> {
         let _slot = self.0.slots.acquire().await;
-        let mut session = self.open(CATALOG_LIMIT).await?;
-        let listing = match self.0.url.kind() {
-            SourceKind::Postgres => postgres::list(&mut session, patterns).await,
-            SourceKind::Mysql => mysql::list(&mut session, patterns).await,
-            SourceKind::Sqlite => sqlite::list(&mut session, source_name, patterns).await,
+        let mut listing = match &self.0.url.target {
+            Target::Hive(warehouse) => hive::list(warehouse, patterns).await?,
+            target => {
+                let mut session = self.open(CATALOG_LIMIT).await?;
+                let listing = match target {
+                    Target::Postgres(_) => postgres::list(&mut session, patterns).await,
+                    Target::Mysql(_) => mysql::list(&mut session, patterns).await,
+                    _ => sqlite::list(&mut session, source_name, patterns).await,
+                };
+                session.close().await;
+                listing?
+            }
         };
-        session.close().await;
-        let mut listing = listing?;
         patterns.trim_databases(&mut listing);
         listing.databases.sort_by(|a, b| a.path.cmp(&b.path));
         listing.tables.sort_by(|a, b| a.path.cmp(&b.path));
@@ -68,7 +82,7 @@ impl Connector {
         Ok(listing)
     }
 
-    /// Runs one query in a read-only transaction, in the source's own time zone. The source stops
+    /// Runs one query that only reads, in the source's own time zone. The source stops
     /// it after `timeout`, which does not count the wait for a turn.
     pub async fn query(
         &self,
@@ -79,10 +93,13 @@ impl Connector {
         let engine = self.0.url.kind();
         statement::ensure_query(sql, engine)?;
         let _slot = self.0.slots.acquire().await;
+        if let Target::Hive(warehouse) = &self.0.url.target {
+            return hive::query(warehouse, sql, timeout, max_rows).await;
+        }
         let mut session = self.open(timeout).await?;
         let kill = match engine {
             SourceKind::Mysql => Some(mysql::kill_statement(&mut session).await?),
-            SourceKind::Postgres | SourceKind::Sqlite => None,
+            _ => None,
         };
         let rows = async {
             // `SELECT … INTO OUTFILE` passes for read-only, but it has no columns.

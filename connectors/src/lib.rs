@@ -5,6 +5,7 @@
 
 mod connector;
 mod error;
+mod hive;
 mod mysql;
 mod patterns;
 mod postgres;

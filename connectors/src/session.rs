@@ -13,7 +13,7 @@ use crate::{
     sqlite::{self, SqliteLink},
 };
 
-const CONNECT_LIMIT: Duration = Duration::from_secs(10);
+pub(crate) const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 /// How long a source has to act on a limit, or on a goodbye, before it is left.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -42,6 +42,9 @@ impl Session {
                 Target::Mysql(server) => Link::Mysql(mysql::open(server, limit).await?),
                 Target::Sqlite(path) => {
                     Link::Sqlite(sqlite::open(&roots.resolve(path)?, limit).await?)
+                }
+                Target::Hive(_) => {
+                    return Err(Error::Invalid("a warehouse has no transactions".into()));
                 }
             })
         };

@@ -8,11 +8,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use itertools::Itertools;
 use percent_encoding::percent_decode_str;
-use url::Url;
+use url::{Url, form_urlencoded};
 use veinway_model::SourceKind;
 
-use crate::Error;
+use crate::{Error, hive::Warehouse};
 
 /// Where a source is, and how to log in. `Debug` leaves the password out.
 #[derive(Clone)]
@@ -26,6 +27,7 @@ pub(crate) enum Target {
     Postgres(Server),
     Mysql(Server),
     Sqlite(PathBuf),
+    Hive(Box<Warehouse>),
 }
 
 #[derive(Clone)]
@@ -55,45 +57,53 @@ impl SourceUrl {
         let text = text.trim();
         let (scheme, rest) = text.split_once("://").unwrap_or_default();
         match scheme.to_ascii_lowercase().as_str() {
-            "postgres" | "postgresql" => Self::of_server(text, 5432, Target::Postgres),
-            "mysql" | "mariadb" => Self::of_server(text, 3306, Target::Mysql),
+            "postgres" | "postgresql" => {
+                Self::of_server(text, |url| Server::parse(url, 5432).map(Target::Postgres))
+            }
+            "mysql" | "mariadb" => {
+                Self::of_server(text, |url| Server::parse(url, 3306).map(Target::Mysql))
+            }
+            "thrift" => {
+                Self::of_server(text, |url| Ok(Target::Hive(Warehouse::parse(url)?.into())))
+            }
             "sqlite" if rest.is_empty() => Err(invalid("names no file")),
             "sqlite" if rest.contains('?') => Err(invalid("of a SQLite file takes no parameters")),
             "sqlite" => {
                 Ok(Self { target: Target::Sqlite(decode(rest)?.into()), redacted: text.into() })
             }
-            _ => Err(invalid("must start with postgres://, mysql:// or sqlite://")),
+            _ => Err(invalid("must start with postgres://, mysql://, sqlite:// or thrift://")),
         }
     }
 
-    fn of_server(text: &str, port: u16, target: fn(Server) -> Target) -> Result<Self, Error> {
+    fn of_server(text: &str, parse: fn(&Url) -> Result<Target, Error>) -> Result<Self, Error> {
         let mut url = Url::parse(text)
             .map_err(|cause| invalid(&format!("is malformed ({cause}); {ENCODING_HINT}")))?;
-        let server = Server::parse(&url, port)?;
+        let target = parse(&url)?;
 
-        let shown: Vec<_> =
-            url.query_pairs().into_owned().filter(|(key, _)| key != "password").collect();
-        url.set_query(None);
-        if !shown.is_empty() {
-            url.query_pairs_mut().extend_pairs(shown);
-        }
+        let is_password =
+            |pair: &&str| form_urlencoded::parse(pair.as_bytes()).any(|(key, _)| key == "password");
+        let pairs = url.query().unwrap_or_default().split('&');
+        let shown = pairs.filter(|pair| !is_password(pair)).join("&");
+        url.set_query(Some(&*shown).filter(|shown| !shown.is_empty()));
         url.set_password(None).map_err(|()| invalid("names no host"))?;
-        Ok(Self { target: target(server), redacted: url.into() })
+        Ok(Self { target, redacted: url.into() })
     }
 
     pub fn kind(&self) -> SourceKind {
-        match self.target {
+        match &self.target {
             Target::Postgres(_) => SourceKind::Postgres,
             Target::Mysql(_) => SourceKind::Mysql,
             Target::Sqlite(_) => SourceKind::Sqlite,
+            Target::Hive(warehouse) => warehouse.kind(),
         }
     }
 
-    /// A server's name or address, as it is connected to.
-    pub fn host(&self) -> Option<&str> {
+    /// The name or address of each server, as it is connected to.
+    pub fn hosts(&self) -> Vec<&str> {
         match &self.target {
-            Target::Postgres(server) | Target::Mysql(server) => Some(&server.host),
-            Target::Sqlite(_) => None,
+            Target::Postgres(server) | Target::Mysql(server) => vec![&server.host],
+            Target::Sqlite(_) => Vec::new(),
+            Target::Hive(warehouse) => warehouse.hosts(),
         }
     }
 
@@ -106,7 +116,7 @@ impl SourceUrl {
     pub fn sqlite_path(&self) -> Option<&Path> {
         match &self.target {
             Target::Sqlite(path) => Some(path),
-            Target::Postgres(_) | Target::Mysql(_) => None,
+            Target::Postgres(_) | Target::Mysql(_) | Target::Hive(_) => None,
         }
     }
 }
@@ -119,23 +129,9 @@ impl fmt::Debug for SourceUrl {
 
 impl Server {
     fn parse(url: &Url, default_port: u16) -> Result<Self, Error> {
-        // Either is the tail of a password whose head was taken for a host.
-        if url.fragment().is_some() || url.path().contains('@') {
-            return Err(invalid(&format!("is malformed; {ENCODING_HINT}")));
-        }
-        let host = url.host_str().filter(|host| !host.contains('%'));
-        let database = decode(url.path().trim_start_matches('/'))?;
-        let mut server = Self {
-            host: host.ok_or_else(|| invalid("must name a host; sockets are not allowed"))?.into(),
-            port: url.port().unwrap_or(default_port),
-            user: decode(url.username())?,
-            password: url.password().map(decode).transpose()?,
-            database: Some(database).filter(|name| !name.is_empty()),
-            tls: Tls::Prefer,
-            root_certificate: None,
-        };
+        let mut server = Self::without_parameters(url, default_port)?;
         for (key, value) in url.query_pairs().into_owned() {
-            server.set(&key, without_nul(value)?)?;
+            server.set(&key, value)?;
         }
         if server.user.is_empty() {
             return Err(invalid(&format!("names no user; {ENCODING_HINT}")));
@@ -143,7 +139,26 @@ impl Server {
         Ok(server)
     }
 
-    fn set(&mut self, parameter: &str, value: String) -> Result<(), Error> {
+    pub fn without_parameters(url: &Url, default_port: u16) -> Result<Self, Error> {
+        // Either is the tail of a password whose head was taken for a host.
+        if url.fragment().is_some() || url.path().contains('@') {
+            return Err(invalid(&format!("is malformed; {ENCODING_HINT}")));
+        }
+        let host = url.host_str().filter(|host| !host.contains('%'));
+        let database = decode(url.path().trim_start_matches('/'))?;
+        Ok(Self {
+            host: host.ok_or_else(|| invalid("must name a host; sockets are not allowed"))?.into(),
+            port: url.port().unwrap_or(default_port),
+            user: decode(url.username())?,
+            password: url.password().map(decode).transpose()?,
+            database: Some(database).filter(|name| !name.is_empty()),
+            tls: Tls::Prefer,
+            root_certificate: None,
+        })
+    }
+
+    pub fn set(&mut self, parameter: &str, value: String) -> Result<(), Error> {
+        let value = without_nul(value)?;
         match parameter {
             "user" => self.user = value,
             "password" => self.password = Some(value),
@@ -187,7 +202,7 @@ impl Tls {
 const ENCODING_HINT: &str =
     "write scheme://user:password@host/database, and percent-encode any of @ / ? # in them";
 
-fn invalid(fault: &str) -> Error {
+pub(crate) fn invalid(fault: &str) -> Error {
     Error::Invalid(format!("the URL {fault}"))
 }
 

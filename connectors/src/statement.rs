@@ -13,10 +13,24 @@ pub(crate) fn ensure_query(sql: &str, engine: SourceKind) -> Result<(), Error> {
         Err(Error::Rejected("a query may not hold a NUL character".into()))
     } else if !is_query(first_word(sql)) {
         Err(not_a_query())
+    } else if engine.has_metastore() {
+        ensure_warehouse_query(sql)
     } else if engine == SourceKind::Sqlite {
         ensure_one_sqlite_statement(sql)
     } else {
         // The servers refuse to prepare more than one statement.
+        Ok(())
+    }
+}
+
+/// A warehouse has no read-only transaction. But it runs one statement, and none that begins with
+/// `SELECT` writes, as `WITH … INSERT` does.
+fn ensure_warehouse_query(sql: &str) -> Result<(), Error> {
+    if !sql.get(..7).is_some_and(|start| start.eq_ignore_ascii_case("SELECT ")) {
+        Err(not_a_query())
+    } else if sql.contains("${") {
+        Err(Error::Rejected("a query may not hold `${`, which names a server's variable".into()))
+    } else {
         Ok(())
     }
 }

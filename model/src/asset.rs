@@ -99,6 +99,12 @@ vocabulary! {
         Mysql,
         /// A SQLite file.
         Sqlite,
+        /// A Hive Metastore, alone or with HiveServer2 to run queries.
+        Hive,
+        /// A Hive Metastore, with a Spark Thrift Server to run queries.
+        Spark,
+        /// A Hive Metastore, with Impala to run queries.
+        Impala,
     }
 
     /// How far a task has come.
@@ -113,6 +119,13 @@ vocabulary! {
         Partial,
         /// Not done; the message says why.
         Failed,
+    }
+}
+
+impl SourceKind {
+    /// Whether its tables are those of a Hive Metastore, whichever engine queries them.
+    pub fn has_metastore(self) -> bool {
+        matches!(self, Self::Hive | Self::Spark | Self::Impala)
     }
 }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use veinway_model::{
     Path,
-    SourceKind::{self, Mysql, Postgres, Sqlite},
+    SourceKind::{self, Hive, Impala, Mysql, Postgres, Spark, Sqlite},
 };
 
 use crate::Column;
@@ -30,17 +30,18 @@ impl Dialect {
     pub fn name(self, name: &str) -> String {
         match self.0 {
             Postgres => format!("\"{}\"", name.replace('"', "\"\"")),
-            Mysql | Sqlite => format!("`{}`", name.replace('`', "``")),
+            Mysql | Sqlite | Hive | Spark | Impala => format!("`{}`", name.replace('`', "``")),
         }
     }
 
     /// No setting of the session lets the text end the literal.
     pub fn literal(self, text: &str) -> String {
-        let text = text.replace('\'', "''");
+        let doubled = text.replace('\'', "''");
         match self.0 {
-            Postgres if text.contains('\\') => format!("E'{}'", text.replace('\\', r"\\")),
-            Mysql => format!("'{}'", text.replace('\\', r"\\")),
-            Postgres | Sqlite => format!("'{text}'"),
+            Postgres if text.contains('\\') => format!("E'{}'", doubled.replace('\\', r"\\")),
+            Mysql => format!("'{}'", doubled.replace('\\', r"\\")),
+            Postgres | Sqlite => format!("'{doubled}'"),
+            Hive | Spark | Impala => format!("'{}'", with_backslashes(text)),
         }
     }
 
@@ -50,26 +51,55 @@ impl Dialect {
         path.parts().iter().tail(count).map(|part| self.name(part)).join(".")
     }
 
+    /// What stands before a column's name, in a subquery, to mean the outer table's. Hive would
+    /// take `database.table` for a column and its field.
+    pub fn qualifier(self, path: &Path) -> String {
+        if self.0.has_metastore() { self.name(path.name()) } else { self.table(path) }
+    }
+
+    /// A condition for the rows whose columns equal those of a row of `query`.
+    pub fn is_among(self, table: &Path, columns: &[&Column], query: &str) -> String {
+        let mut names = columns.iter().map(|column| self.name(&column.name));
+        // Hive and Impala take only one column before IN.
+        if !self.0.has_metastore() || columns.len() == 1 {
+            return format!("({}) IN ({query})", names.join(", "));
+        }
+        let own = self.qualifier(table);
+        let pairs = names.map(|name| format!("listed_row.{name} = {own}.{name}")).join(" AND ");
+        format!("EXISTS (SELECT 1 FROM ({query}) AS listed_row WHERE {pairs})")
+    }
+
     pub fn kind(self, column: &Column) -> Kind {
         let spelled = column.data_type.as_deref().unwrap_or_default().to_lowercase();
-        match spelled.split(['(', ' ']).next().unwrap_or_default() {
+        match spelled.split(['(', ' ', '<']).next().unwrap_or_default() {
             _ if spelled.ends_with("[]") => Kind::Other,
             "tinyint" | "smallint" | "mediumint" | "int" | "integer" | "bigint" | "decimal"
             | "numeric" | "float" | "real" | "double" | "money" => Kind::Number,
-            "timestamp" if self.0 == Mysql || spelled.ends_with("with time zone") => Kind::Instant,
-            "timestamp" | "datetime" | "date" => Kind::LocalTime,
+            "timestamp" if matches!(self.0, Mysql | Spark) => Kind::Instant,
+            "timestamp" if spelled.contains(" with ") => Kind::Instant,
+            "timestamp" | "timestamp_ntz" | "datetime" | "date" => Kind::LocalTime,
             "char" | "character" | "varchar" | "nchar" | "nvarchar" | "tinytext" | "text"
             | "mediumtext" | "longtext" | "clob" | "enum" | "set" | "uuid" | "json" | "jsonb"
             | "blob" | "bytea" | "time" | "interval" => Kind::Other,
             "boolean" if self.0 == Postgres => Kind::Other,
+            "string" | "binary" | "boolean" | "array" | "map" | "struct" | "uniontype"
+                if self.0.has_metastore() =>
+            {
+                Kind::Other
+            }
             _ => Kind::Unknown,
         }
     }
 
     /// The column, in a form that prints as a plain number.
     pub fn number(self, column: &Column) -> String {
-        let is_money = self.0 == Postgres && column.data_type.as_deref() == Some("money");
-        self.name(&column.name) + if is_money { "::numeric" } else { "" }
+        let name = self.name(&column.name);
+        match (self.0, column.data_type.as_deref()) {
+            (Postgres, Some("money")) => name + "::numeric",
+            // Their sum of these would wrap around in silence.
+            (Hive | Spark | Impala, Some("bigint")) => format!("CAST({name} AS DECIMAL(20, 0))"),
+            _ => name,
+        }
     }
 
     /// A condition for text in a column of numbers, which only SQLite allows.
@@ -81,35 +111,48 @@ impl Dialect {
     pub fn exact_sum(self, sum: String) -> String {
         match self.0 {
             Sqlite => format!("iif(typeof({sum}) = 'real', printf('%.15g', {sum}), {sum})"),
-            Postgres | Mysql => sum,
+            Postgres | Mysql | Hive | Spark | Impala => sum,
         }
     }
 
-    /// The value as text that equals only the same characters, whatever its collation.
-    pub fn exact_text(self, value: &str) -> String {
+    /// The column as text that equals only the same characters, whatever its collation.
+    pub fn exact_text(self, column: &Column) -> String {
+        let value = self.name(&column.name);
+        let is_padded = column.data_type.as_deref().is_some_and(|name| name.starts_with("char("));
         match self.0 {
             Postgres => format!("{value}::text COLLATE \"C\""),
             Mysql => format!("CAST(CONVERT({value} USING utf8mb4) AS BINARY)"),
             Sqlite => format!("CAST({value} AS TEXT) COLLATE BINARY"),
+            Spark | Impala if is_padded => format!("rtrim(CAST({value} AS STRING))"),
+            Hive | Spark | Impala => format!("CAST({value} AS STRING)"),
         }
     }
 
-    pub fn does_not_match(self, value: &str, pattern: &str) -> String {
-        let pattern = self.literal(pattern);
+    pub fn does_not_match(self, column: &Column, pattern: &str) -> String {
+        let (value, pattern) = (self.name(&column.name), self.literal(pattern));
         match self.0 {
             Postgres => format!("{value}::text !~ {pattern}"),
             Mysql => {
                 format!("CONVERT({value} USING utf8mb4) COLLATE utf8mb4_bin NOT REGEXP {pattern}")
             }
             Sqlite => format!("{value} NOT REGEXP {pattern}"),
+            Hive | Spark | Impala => format!("NOT ({} RLIKE {pattern})", self.exact_text(column)),
         }
+    }
+
+    /// Whether a column that is not declared to hold times may hold them all the same. SQLite keeps
+    /// them under any type, and a warehouse's days are commonly partitions named by text.
+    pub fn may_hold_times(self, column: &Column) -> bool {
+        let is_text = |name: &str| name == "string" || name.starts_with("varchar(");
+        self.0 == Sqlite
+            || self.0.has_metastore() && column.data_type.as_deref().is_some_and(is_text)
     }
 
     /// The source's clock, in seconds since 1970.
     pub fn now(self) -> &'static str {
         match self.0 {
             Postgres => "extract(epoch FROM now())",
-            Mysql => "unix_timestamp()",
+            Mysql | Hive | Spark | Impala => "unix_timestamp()",
             Sqlite => "unixepoch()",
         }
     }
@@ -120,6 +163,15 @@ impl Dialect {
             Postgres => format!("extract(epoch FROM max({times}))"),
             Mysql => format!("timestampdiff(SECOND, '1970-01-01', max({times}))"),
             Sqlite => format!("max(unixepoch({times}, 'auto'))"),
+            // By the parts of the date, since `unix_timestamp` takes a zone that varies by version.
+            Hive | Spark | Impala => {
+                let time = self.latest_time(times);
+                let days = format!("datediff({time}, CAST('1970-01-01 00:00:00' AS TIMESTAMP))");
+                format!(
+                    "(CAST({days} AS BIGINT) * 86400 + hour({time}) * 3600 + minute({time}) * 60 \
+                     + second({time}))"
+                )
+            }
         }
     }
 
@@ -131,6 +183,32 @@ impl Dialect {
             // Outside 1970 to 2038 the first is NULL, and a few hours no longer matter.
             Mysql => format!("coalesce(unix_timestamp(max({times})), {as_utc})"),
             Sqlite => as_utc,
+            Spark => format!("unix_timestamp({})", self.latest_time(times)),
+            // Where `unix_timestamp` reads a time as UTC, it misreads the clock by just as much.
+            Hive | Impala => format!(
+                "(unix_timestamp({}) + unix_timestamp() - unix_timestamp(current_timestamp()))",
+                self.latest_time(times)
+            ),
         }
     }
+
+    /// In a warehouse, leaving out text that is no time.
+    fn latest_time(self, times: &str) -> String {
+        format!("max({}({times} AS TIMESTAMP))", if self.0 == Spark { "try_cast" } else { "CAST" })
+    }
+}
+
+/// A warehouse reads `''` as two strings. It also replaces `${…}`, and Hive looks for comments,
+/// before either knows what is a string.
+fn with_backslashes(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for next in text.chars() {
+        match (escaped.chars().next_back(), next) {
+            (_, '\n') => escaped.push_str(r"\n"),
+            (_, '\r') => escaped.push_str(r"\r"),
+            (_, '\\' | '\'') | (Some('$'), '{') | (Some('-'), '-') => escaped.extend(['\\', next]),
+            _ => escaped.push(next),
+        }
+    }
+    escaped
 }

@@ -90,6 +90,7 @@ impl Visitor for Mentions {
     }
 
     fn pre_visit_select(&mut self, select: &Select) -> ControlFlow<()> {
+        self.names_by_position |= !select.lateral_views.is_empty();
         for item in &select.projection {
             match item {
                 SelectItem::ExprWithAlias { expr, alias } => {

@@ -2,11 +2,15 @@
 //!
 //! It is parsed only to be checked. The source gets the author's own text.
 
-use std::ops::ControlFlow::{self, Break, Continue};
+use std::{
+    ops::ControlFlow::{self, Break, Continue},
+    sync::LazyLock,
+};
 
+use regex::Regex;
 use sqlparser::{
     ast::{Expr, Ident, Query, Select, Statement, Visit, Visitor},
-    dialect::{Dialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect},
+    dialect::{DatabricksDialect, Dialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect},
     keywords::ALL_KEYWORDS,
     parser::{Parser, ParserError},
     tokenizer::{Token, Tokenizer},
@@ -18,6 +22,14 @@ use crate::Table;
 const MAX_BYTES: usize = 100_000;
 /// Dropping a much longer chain of terms would overflow the stack.
 const MAX_TOKENS: usize = 5_000;
+
+/// The ways in which a warehouse's SELECT runs a program, calls any Java method or reads a file or
+/// a variable. They are sought in the bare text, as three engines disagree on what is a comment.
+static BEYOND_TABLES: LazyLock<Regex> = LazyLock::new(|| {
+    let call = r"\b(reflect2?|try_reflect|java_method|in_file|identifier)`?\s*(\(|--|/\*)";
+    let script = r#"\busing\s*(r?['"]|--|/\*)"#;
+    Regex::new(&format!(r"(?i){call}|{script}|\$\{{")).expect("the pattern is valid")
+});
 
 /// The filter in parentheses, if it is one expression over the table's columns.
 pub(crate) fn condition(table: &Table, text: &str) -> Result<String, String> {
@@ -58,6 +70,8 @@ fn parse<T>(
         SourceKind::Postgres => &PostgreSqlDialect {},
         SourceKind::Mysql => &MySqlDialect {},
         SourceKind::Sqlite => &SQLiteDialect {},
+        // The parser's own Hive and Spark dialects lack their backslash escapes.
+        SourceKind::Hive | SourceKind::Spark | SourceKind::Impala => &DatabricksDialect {},
     };
     let refuse = |cause: &dyn std::fmt::Display| format!("expected {expected}: {cause}");
     if text.len() > MAX_BYTES {
@@ -68,6 +82,9 @@ fn parse<T>(
     }
     if engine == SourceKind::Mysql && (text.contains("/*!") || text.contains("/*M!")) {
         return Err(refuse(&"it holds a comment that the server would run"));
+    }
+    if let Some(found) = BEYOND_TABLES.find(text).filter(|_| engine.has_metastore()) {
+        return Err(refuse(&format!("`{}` could reach beyond the tables", found.as_str())));
     }
     let tokens = Tokenizer::new(dialect, text).tokenize_with_location().map_err(|e| refuse(&e))?;
     if tokens.iter().filter(|at| !matches!(at.token, Token::Whitespace(_))).count() > MAX_TOKENS {

@@ -5,6 +5,7 @@ mod database;
 mod gateway;
 mod proxy;
 mod subscription;
+mod warehouse;
 
 use std::time::Duration;
 
@@ -14,6 +15,7 @@ pub use proxy::{Mode, Proxy};
 use serde_json::Value;
 pub use subscription::Subscription;
 use tokio::time::{Instant, sleep};
+pub use warehouse::Warehouse;
 
 /// Far longer than anything should take, so that a busy machine fails no test.
 pub const PATIENCE: Duration = Duration::from_secs(90);

@@ -60,9 +60,11 @@ impl Catalog {
         url: &SourceUrl,
     ) -> Result<SqliteRoots> {
         let Fence { sqlite_roots, hosts } = &self.fence;
-        if url.host().is_some_and(|host| {
-            !hosts.is_empty() && !hosts.iter().any(|allowed| allowed.admits(host))
-        }) {
+        if url
+            .hosts()
+            .into_iter()
+            .any(|host| !hosts.is_empty() && !hosts.iter().any(|allowed| allowed.admits(host)))
+        {
             return Err(Error::new(
                 Code::BadInput,
                 "that host is not among those given to the gateway with --source-host",

@@ -42,6 +42,8 @@ pub(crate) fn dialect_of(source: &Source) -> SqlDialect {
         SourceKind::Postgres => SqlDialect::Postgres,
         SourceKind::Mysql => SqlDialect::Mysql,
         SourceKind::Sqlite => SqlDialect::Sqlite,
+        SourceKind::Hive | SourceKind::Impala => SqlDialect::Hive,
+        SourceKind::Spark => SqlDialect::Spark,
     }
 }
 
@@ -129,13 +131,15 @@ impl Catalog {
         let tx = self.store.write(caller, Action::UpdateSource).await?;
         let mut source = tx.read().source_by_name(name).await?;
         if let Some((url, sealed)) = url {
-            if url.kind() != source.kind {
+            if url.kind() != source.kind
+                && !(url.kind().has_metastore() && source.kind.has_metastore())
+            {
                 return Err(Error::bad_input(
                     "url",
                     format!("must be for {}, as the source is", source.kind),
                 ));
             }
-            (source.url, source.sealed_url) = (url.redacted(), sealed);
+            (source.kind, source.url, source.sealed_url) = (url.kind(), url.redacted(), sealed);
         }
         edit(tx, source, input).await
     }
@@ -179,14 +183,14 @@ impl Catalog {
     pub async fn test_source(&self, caller: &Caller, name: &str) -> Result<String> {
         caller.authorize(Action::TestSource)?;
         let source = self.store.read(caller.tenant).source_by_name(name).await?;
-        Ok(self.connect(&source).await?.version())
+        Ok(self.connect(&source).await?.version().await?)
     }
 
     /// Connects to a URL, and returns the engine's name and version. Nothing is saved.
     pub async fn test_url(&self, caller: &Caller, url: &str) -> Result<String> {
         caller.authorize(Action::TestSource)?;
         let url = self.accept_url(caller, url, true).await?;
-        Ok(self.dial(caller.tenant, &url).await?.version())
+        Ok(self.dial(caller.tenant, &url).await?.version().await?)
     }
 
     pub async fn request_crawl(
@@ -206,7 +210,8 @@ impl Catalog {
         let url = SourceUrl::parse(text).map_err(Error::from).map_err(bad)?;
         self.check_fence(caller.tenant, &url).await.map_err(bad)?;
         if !skip_test {
-            self.dial(caller.tenant, &url).await.map_err(bad)?;
+            let connector = self.dial(caller.tenant, &url).await.map_err(bad)?;
+            connector.version().await.map_err(Error::from).map_err(bad)?;
         }
         Ok(url)
     }

@@ -73,7 +73,7 @@ impl Database {
     pub fn path(&self, table: &str) -> Path {
         match self.engine {
             SourceKind::Postgres => Path::new([&self.name, "public", table]),
-            SourceKind::Mysql | SourceKind::Sqlite => Path::new([&self.name, table]),
+            _ => Path::new([&self.name, table]),
         }
     }
 }
@@ -97,7 +97,7 @@ fn server(engine: SourceKind) -> Option<Url> {
     let variable = match engine {
         SourceKind::Postgres => "VEINWAY_TEST_POSTGRES",
         SourceKind::Mysql => "VEINWAY_TEST_MYSQL",
-        SourceKind::Sqlite => return None,
+        _ => return None,
     };
     Some(std::env::var(variable).expect(variable).parse().unwrap())
 }

@@ -106,7 +106,7 @@ async fn statistics_come_from_the_engine(engine: SourceKind) {
     let database = Database::new(engine, VENUE).await;
     let analyze = match engine {
         SourceKind::Mysql => r#"ANALYZE TABLE "Seat" PERSISTENT FOR ALL"#,
-        SourceKind::Postgres | SourceKind::Sqlite => r#"ANALYZE "Seat""#,
+        _ => r#"ANALYZE "Seat""#,
     };
     database.execute(analyze).await;
     let listing = list(&database).await;

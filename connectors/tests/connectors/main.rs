@@ -4,6 +4,7 @@
 mod database;
 
 mod connecting;
+mod hive;
 mod listing;
 mod mysql;
 mod postgres;

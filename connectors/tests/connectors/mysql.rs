@@ -88,7 +88,7 @@ async fn with_no_database_a_user_lists_what_they_can_see() {
 async fn a_query_moves_no_files_and_keeps_the_sources_zone() {
     let database = Database::new(Mysql, "CREATE TABLE n (x int)").await;
     let connector = database.connect().await;
-    assert!(connector.version().starts_with("MariaDB 1"));
+    assert!(connector.version().await.unwrap().starts_with("MariaDB 1"));
     assert_eq!(value(&connector, "SELECT @@time_zone = @@global.time_zone").await, "1");
     let file = database.folder.path().join("out").display().to_string();
     for sql in [

@@ -99,7 +99,7 @@ async fn a_query_runs_in_the_sources_zone_and_cannot_write_through_a_function() 
         .execute(&format!("ALTER DATABASE {} SET timezone = 'Asia/Tokyo'", database.name))
         .await;
     let connector = database.connect().await;
-    assert!(connector.version().starts_with("PostgreSQL 1"));
+    assert!(connector.version().await.unwrap().starts_with("PostgreSQL 1"));
     assert_eq!(value(&connector, "SELECT current_setting('TimeZone')").await, "Asia/Tokyo");
     assert_rejected(&connector, "SELECT nextval('counter')").await;
     assert_rejected(&connector, "SELECT set_config('transaction_read_only', 'off', true)").await;

@@ -87,9 +87,7 @@ async fn a_slow_query_is_stopped_at_the_source(engine: SourceKind) {
     let sleep = match engine {
         SourceKind::Postgres => "SELECT pg_sleep(3600) FROM n",
         SourceKind::Mysql => "SELECT sleep(3600) FROM n",
-        SourceKind::Sqlite => {
-            "WITH r (i) AS (SELECT x FROM n UNION ALL SELECT i FROM r) SELECT max(i) FROM r"
-        }
+        _ => "WITH r (i) AS (SELECT x FROM n UNION ALL SELECT i FROM r) SELECT max(i) FROM r",
     };
     for sql in [sleep, &endless("sum(t0.x + t29.x)")] {
         assert_eq!(connector.query(sql, limit, 1).await, Err(Error::TimedOut(limit)));
@@ -111,7 +109,7 @@ async fn many_queries_wait_their_turn(engine: SourceKind) {
             "SELECT count(*), sleep(0.2) FROM information_schema.processlist
              WHERE db = database() AND command = 'Query'"
         }
-        SourceKind::Sqlite => "SELECT 1",
+        _ => "SELECT 1",
     };
     let tasks = (0..10).map(|_| {
         let connector = connector.clone();

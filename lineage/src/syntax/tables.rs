@@ -101,7 +101,12 @@ impl Reader<'_, '_> {
         }
         // In SQLite, `main` is the database that was opened.
         let is_main = self.dialect() == Sqlite && parts.len() == 2 && parts[0].name.is("main");
-        let id = self.grammar.tables.borrow_mut().qualify(&parts[usize::from(is_main)..]);
+        // And `spark_catalog` is Spark's name for the metastore, which does not use it.
+        let is_metastore = matches!(self.dialect(), Hive | Spark)
+            && parts.len() == 3
+            && parts[0].name.is("spark_catalog");
+        let own = &parts[usize::from(is_main || is_metastore)..];
+        let id = self.grammar.tables.borrow_mut().qualify(own);
         TableName { id, parts }
     }
 

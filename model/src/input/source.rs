@@ -7,7 +7,7 @@ use crate::Patch;
 pub struct CreateSourceInput {
     /// Unique, and fixed from now on.
     pub name: String,
-    /// `postgres://`, `mysql://` or `sqlite://`. Its password is never shown again.
+    /// `postgres://`, `mysql://`, `sqlite://` or `thrift://` (a Hive Metastore). Its password is never shown again.
     pub url: String,
     /// What it holds.
     pub description: Option<String>,

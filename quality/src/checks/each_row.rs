@@ -49,7 +49,7 @@ fn repeats(target: &Target, columns: &[&Column]) -> Failures {
     };
     Failures {
         count: target.query(count),
-        condition: format!("({list}) IN ({})", groups(&list)),
+        condition: target.dialect.is_among(&target.table.path, columns, &groups(&list)),
         fault: format!("a repeated value in {}", names(columns)),
     }
 }
@@ -75,7 +75,7 @@ pub(super) fn regex(target: &Target, check: &Regex) -> Result<Plan, Invalid> {
         regex::Regex::new(&check.pattern)
             .map_err(|cause| Invalid::new(field, cause.to_string()))?;
     }
-    let condition = target.dialect.does_not_match(&target.value()?, &check.pattern);
+    let condition = target.dialect.does_not_match(target.column()?, &check.pattern);
     let fault = format!("a value in {} that does not match the pattern", target.column()?.name);
     Failures::scanned(target, condition, fault).plan(target, check.tolerance(), "check.regex")
 }
@@ -94,7 +94,7 @@ pub(super) fn one_of(target: &Target, check: &Enum) -> Result<Plan, Invalid> {
         text.parse::<Decimal>().map(String::from).map_err(wrong)
     };
     let literals: Vec<_> = check.values.iter().map(literal).try_collect()?;
-    let value = if is_number { target.number()? } else { dialect.exact_text(&target.value()?) };
+    let value = if is_number { target.number()? } else { dialect.exact_text(column) };
     let condition = format!("{value} NOT IN ({})", literals.join(", "));
     let fault = format!("a value in {} that is not in the list", column.name);
     Failures::scanned(target, condition, fault).plan(target, check.tolerance(), "check.enum")
@@ -117,8 +117,9 @@ pub(super) fn foreign_key(
     ensure(own.len() == referenced.len(), field, "name as many columns on each side")?;
 
     let name = |column: &Column| target.dialect.name(&column.name);
+    let outer = target.dialect.qualifier(&target.table.path);
     let mut pairs = own.iter().zip(&referenced).map(|(own, referenced)| {
-        format!("referenced_row.{} = {}.{}", name(referenced), target.name, name(own))
+        format!("referenced_row.{} = {outer}.{}", name(referenced), name(own))
     });
     let condition = format!(
         "{} AND NOT EXISTS (SELECT 1 FROM {} AS referenced_row WHERE {})",

@@ -4,7 +4,7 @@ use bigdecimal::ToPrimitive;
 use chrono::{DateTime, Offset, TimeZone};
 use chrono_tz::Tz;
 use itertools::Itertools;
-use veinway_model::{SourceKind, quality::Freshness};
+use veinway_model::quality::Freshness;
 
 use crate::{
     Invalid,
@@ -17,9 +17,8 @@ use crate::{
 pub(super) fn plan(target: &Target, check: &Freshness) -> Result<Plan, Invalid> {
     let (dialect, longest) = (target.dialect, i64::from(check.max_delay_seconds));
     ensure(longest > 0, "check.freshness.maxDelaySeconds", "the delay must be at least a second")?;
-    let column = match target.table.engine {
-        // It keeps times as text or numbers, under any declared type.
-        SourceKind::Sqlite => target.column()?,
+    let column = match target.column()? {
+        column if dialect.may_hold_times(column) => column,
         _ => target.column_of(&[Kind::LocalTime, Kind::Instant], "times")?,
     };
     let field = "check.freshness.timeZone";

@@ -10,3 +10,4 @@ mod reports;
 mod rule_types;
 mod running;
 mod validation;
+mod warehouses;

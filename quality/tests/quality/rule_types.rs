@@ -208,7 +208,7 @@ async fn freshness_is_the_true_delay_in_any_zone(engine: SourceKind) {
             "now() - INTERVAL 2 HOUR".into(),
             format!("from_unixtime({})", far.timestamp()),
         ),
-        SourceKind::Sqlite => (
+        _ => (
             "own integer, far datetime, instant text",
             far.timestamp().to_string(),
             format!("'{}'", far.to_rfc3339()),

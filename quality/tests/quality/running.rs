@@ -101,9 +101,7 @@ async fn custom_sql_neither_writes_nor_outstays_its_limit(engine: SourceKind) {
     let sleep = match engine {
         SourceKind::Postgres => "SELECT 1 AS n FROM pg_sleep(3600)",
         SourceKind::Mysql => "SELECT id FROM orders WHERE sleep(3600) = 1",
-        SourceKind::Sqlite => {
-            "WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n FROM r) SELECT n FROM r"
-        }
+        _ => "WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n FROM r) SELECT n FROM r",
     };
     sources.limit = Duration::from_millis(500);
     let cases = vec![(custom(sleep), Error, ""), (custom("DELETE FROM orders"), Error, "")];

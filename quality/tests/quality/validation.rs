@@ -19,7 +19,7 @@ pub fn table(engine: SourceKind) -> Table {
         columns: columns.map(column).into(),
         column_case: match engine {
             SourceKind::Postgres => CasePolicy::Sensitive,
-            SourceKind::Mysql | SourceKind::Sqlite => CasePolicy::Insensitive,
+            _ => CasePolicy::Insensitive,
         },
     }
 }

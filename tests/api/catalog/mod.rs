@@ -5,6 +5,7 @@ mod change_log;
 mod crawls;
 mod demo;
 mod engines;
+mod hive;
 mod labels;
 mod lists;
 mod model;

@@ -4,6 +4,7 @@ mod alerts;
 mod apply;
 mod causes;
 mod check;
+mod hive;
 mod masks;
 mod notifications;
 mod receiver;
@@ -29,12 +30,12 @@ const PIPELINE: &str = "
     CREATE TABLE report (id integer, amount integer); INSERT INTO report VALUES (1, 10);";
 
 /// A gateway with one crawled source, named `shop`.
-struct Shop {
+struct Shop<Source = Database> {
     gateway: Gateway,
-    source: Database,
+    source: Source,
 }
 
-impl Deref for Shop {
+impl<Source> Deref for Shop<Source> {
     type Target = Gateway;
 
     fn deref(&self) -> &Gateway {
@@ -53,6 +54,15 @@ impl Shop {
         Self { gateway, source }
     }
 
+    /// Makes a column of a [`PIPELINE`] table NULL or not.
+    async fn spoil(&self, place: &str, is_spoilt: bool) {
+        let (table, column) = place.split_once('/').unwrap();
+        let value = if is_spoilt { "NULL" } else { "1" };
+        self.source.run(&format!("UPDATE {table} SET {column} = {value}")).await;
+    }
+}
+
+impl<Source> Shop<Source> {
     /// `place` is `table` or `table/column`, and `more` holds the input's other fields.
     async fn input(&self, name: &str, place: &str, check: Value, mut more: Value) -> Value {
         let (table, column) = place.split_once('/').map_or((place, None), |(t, c)| (t, Some(c)));
@@ -72,13 +82,6 @@ impl Shop {
     /// A NOT_NULL rule that is named after its place.
     async fn not_null(&self, place: &str) -> Value {
         self.rule(place, place, json!({ "notNull": {} })).await
-    }
-
-    /// Makes a column of a [`PIPELINE`] table NULL or not.
-    async fn spoil(&self, place: &str, is_spoilt: bool) {
-        let (table, column) = place.split_once('/').unwrap();
-        let value = if is_spoilt { "NULL" } else { "1" };
-        self.source.run(&format!("UPDATE {table} SET {column} = {value}")).await;
     }
 
     /// Records the job `load_<to>`.

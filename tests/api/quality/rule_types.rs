@@ -21,6 +21,23 @@ const ORDERS: &str = "
 
 async fn each_rule_type_finds_its_fault(engine: Engine) {
     let shop = Shop::on(setup(), engine, ORDERS).await;
+    let mend = "DELETE FROM orders WHERE price = 20; INSERT INTO customers VALUES (9);
+        UPDATE orders SET at = CURRENT_TIMESTAMP; ALTER TABLE orders ADD note text";
+    find_each_fault(&shop, mend, async |sql| {
+        // In SQLite, REGEXP is the client's to provide.
+        if engine != Engine::Sqlite || !sql.contains("REGEXP") {
+            shop.source.run(sql).await;
+        }
+    })
+    .await;
+}
+
+/// On tables like [`ORDERS`], before and after `mend` has been run in their source.
+pub(super) async fn find_each_fault<Source>(
+    shop: &Shop<Source>,
+    mend: &str,
+    run_in_source: impl AsyncFn(&str),
+) {
     let copy = "CREATE TABLE ledger (price real); INSERT INTO ledger VALUES (28.5)";
     let copy = Database::with(Engine::Sqlite, copy).await;
     shop.add_source("books", &copy.url).await;
@@ -57,7 +74,7 @@ async fn each_rule_type_finds_its_fault(engine: Engine) {
         shop.rule(&index.to_string(), &place, case[1].clone()).await;
     }
     for expected in [2, 3] {
-        let task = run(&shop).await;
+        let task = run(shop).await;
         assert_eq!(task["state"], "SUCCEEDED", "{task}");
         for (index, case) in cases.iter().enumerate() {
             let result = &task["results"][index.to_string()];
@@ -65,16 +82,12 @@ async fn each_rule_type_finds_its_fault(engine: Engine) {
             let actual = if is_timed { "" } else { result["actualValue"].as_str().unwrap_or("-") };
             let found = format!("{} {actual}", result["outcome"].as_str().unwrap());
             assert_eq!(found, case[expected], "{case} gave {result}");
-            // In SQLite, REGEXP is the client's to provide.
-            let can_run = engine != Engine::Sqlite || case[1].get("regex").is_none();
-            if let Some(sql) = result["failingRowsSql"].as_str().filter(|_| can_run) {
-                shop.source.run(sql).await;
+            if let Some(sql) = result["failingRowsSql"].as_str() {
+                run_in_source(sql).await;
             }
         }
         if expected == 2 {
-            let mend = "DELETE FROM orders WHERE price = 20; INSERT INTO customers VALUES (9);
-                UPDATE orders SET at = CURRENT_TIMESTAMP; ALTER TABLE orders ADD note text";
-            shop.source.run(mend).await;
+            run_in_source(mend).await;
             shop.crawl("shop").await;
         }
     }
