@@ -12,7 +12,11 @@ from subprocess import Popen
 from processes import started, wait_until
 from setting import Setting, output_of
 
-NO_TELEMETRY = {"DO_NOT_TRACK": "1", "SODA_CORE_TELEMETRY_ENABLED": "false"}
+NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
+    "SODA_CORE_TELEMETRY_ENABLED": "false",
+    "DATAHUB_TELEMETRY_ENABLED": "false",
+}
 
 
 @contextmanager
