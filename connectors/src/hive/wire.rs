@@ -160,7 +160,12 @@ fn tls_client(
         }
         None => roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned()),
     }
-    let config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
+    #[allow(deprecated, reason = "the other drivers use ring, and the binary needs only one")]
+    let provider = rustls::crypto::ring::default_provider();
+    let config = ClientConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()?
+        .with_root_certificates(roots)
+        .with_no_client_auth();
     Ok(ClientConnection::new(
         Arc::new(config),
         ServerName::try_from(bare_host(server).to_owned())?,
