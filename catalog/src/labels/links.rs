@@ -96,7 +96,7 @@ pub(super) async fn given<L: Label>(
     by_carrier(scope, L::Table::find().filter(L::ORIGIN.ne(INHERITED)), assets).await
 }
 
-async fn by_carrier<L: Label>(
+pub(super) async fn by_carrier<L: Label>(
     scope: Scope<'_>,
     labels: Select<L::Table>,
     assets: &[AssetId],

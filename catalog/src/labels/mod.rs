@@ -1,5 +1,6 @@
 //! Tags, terms and owners, and their links to assets.
 
+mod imported;
 mod links;
 mod owners;
 pub(crate) mod propagation;
@@ -15,6 +16,7 @@ use veinway_model::{
     Action, ApiKeyId, Changes, ChannelId, ClassificationId, OwnerId, SourceId, TagId, TermId,
 };
 
+pub(crate) use imported::{declare_owners, declare_tags, linked_by, linked_by_others, set_links};
 pub use links::Label;
 pub(crate) use links::{copy_links, linked};
 pub(crate) use tags::check_exclusive;

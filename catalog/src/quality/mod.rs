@@ -4,6 +4,7 @@ mod alerts;
 mod causes;
 mod filter;
 mod masks;
+mod reported;
 mod results;
 mod rules;
 mod run;
@@ -12,6 +13,7 @@ mod upstream;
 
 pub use causes::{Cause, Evidence};
 pub(crate) use filter::AlertMatcher;
+pub(crate) use reported::{ReportedResult, ReportedRule, report, withdraw};
 pub use results::Report;
 pub(crate) use rules::{move_rules, put_rule};
 pub(crate) use subject::Subjects;

@@ -190,7 +190,8 @@ async fn edit_with(
     let must_run = input.check.is_some()
         || input.column != Patch::Keep
         || input.row_filter != Patch::Keep
-        || input.is_enabled == Some(true);
+        || (input.is_enabled == Some(true) && before.check.reported().is_none())
+        || (input.schedule.value().is_some() && before.check.reported().is_some());
     let mut rule = before.clone();
     rename(input.name, &mut rule.name, &mut rule.name_key)?;
     input.description.apply(&mut rule.description);

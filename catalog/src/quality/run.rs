@@ -65,6 +65,10 @@ impl Catalog {
             let place = if table.is_some() { " on that table" } else { "" };
             return Err(Error::not_found("ruleIds", format!("rule with the id {id}{place}")));
         }
+        if let Some(check) = ids.iter().flatten().find_map(|id| found[id].check.reported()) {
+            return Err(Error::bad_input("ruleIds", format!("one is run only by {}", check.by)));
+        }
+        rules.retain(|rule| rule.check.reported().is_none());
         rules.retain(|rule| {
             ids.as_ref().map_or(rule.is_enabled, |ids| table.is_none() || ids.contains(&rule.id))
         });
@@ -197,6 +201,9 @@ impl Catalog {
         let limit = crate::check::within("first", first, 1, MAX_SAMPLE_ROWS)? as usize;
         let scope = self.store.read(caller.tenant);
         let stored = scope.rule("ruleId", id).await?;
+        if stored.check.reported().is_some() {
+            return Ok(None);
+        }
         let subjects = Subjects::of(scope, std::slice::from_ref(&stored)).await?;
         let (table, rule) = (subjects.table("ruleId", stored.table_id)?, subjects.rule(&stored)?);
         let Some(sql) = veinway_quality::sample_sql(&table, &rule, limit)? else { return Ok(None) };

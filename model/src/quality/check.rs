@@ -43,6 +43,8 @@ pub enum Check {
     SingleValue(SingleValue),
     /// A measure agrees with one on another table, which may be in another source.
     Compare(Compare),
+    /// Another tool runs it, and reports its results. Only an import makes such a rule.
+    Reported(Reported),
 }
 
 impl Check {
@@ -62,7 +64,13 @@ impl Check {
             Self::NullCount(_) => RuleType::NullCount,
             Self::SingleValue(_) => RuleType::SingleValue,
             Self::Compare(_) => RuleType::Compare,
+            Self::Reported(reported) => reported.rule_type,
         }
+    }
+
+    /// Who runs it, unless the gateway does.
+    pub fn reported(&self) -> Option<&Reported> {
+        if let Self::Reported(reported) = self { Some(reported) } else { None }
     }
 
     /// The table that the check reads besides the rule's own.
@@ -162,6 +170,16 @@ tolerant_inputs! {
 }
 
 inputs! {
+    /// A check that another tool runs.
+    pub struct Reported as "ReportedInput" {
+        /// Who runs it, like `dbt project shop`.
+        pub by: String,
+        /// That tool's own id for it.
+        pub key: String,
+        /// The type of rule that it is most like.
+        pub rule_type: RuleType,
+    }
+
     /// A query of your own.
     pub struct CustomSql as "CustomSqlInput" {
         /// One read-only query, in the source's dialect, whose outputs have distinct names.

@@ -61,5 +61,8 @@ pub(crate) fn compile(table: &Table, rule: &Rule) -> Result<Plan, Invalid> {
         Check::Compare(check) => {
             measures::compare(target, other("check.compare.otherTableId")?, rule, check)
         }
+        Check::Reported(_) => {
+            Err(Invalid::new("check", "a reported check is run only by the tool that reports it"))
+        }
     }
 }
