@@ -7,6 +7,7 @@
 mod access;
 mod assets;
 mod check;
+mod dbt;
 mod definitions;
 mod error;
 mod feed;

@@ -45,6 +45,7 @@ pub mod audit_subject;
 pub mod channel;
 pub mod classification;
 pub mod commit;
+pub mod dbt_claim;
 pub mod delivery;
 pub mod edge;
 pub mod follower;
@@ -62,6 +63,7 @@ pub mod table_detail;
 pub mod tag;
 pub mod tag_flow;
 pub mod task;
+pub mod task_input;
 pub mod tenant;
 pub mod term;
 

@@ -2,6 +2,7 @@
 
 mod columns;
 mod m0001_catalog;
+mod m0003_dbt;
 
 use sea_orm_migration::{
     prelude::*,
@@ -17,7 +18,7 @@ struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(m0001_catalog::Migration)]
+        vec![Box::new(m0001_catalog::Migration), Box::new(m0003_dbt::Migration)]
     }
 
     fn migration_table_name() -> DynIden {

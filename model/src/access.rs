@@ -41,6 +41,8 @@ actions! {
         PutAsset,
         /// Store a job's or a dashboard's SQL.
         RecordSql,
+        /// Import a dbt project.
+        ImportDbt,
         /// Draw a lineage edge.
         AddEdge,
         /// End an edge that was drawn by hand.

@@ -12,6 +12,8 @@ vocabulary! {
     pub enum TaskKind {
         /// Reads a source's tables and columns.
         Crawl,
+        /// Imports a dbt project.
+        ImportDbt,
         /// Runs quality rules.
         Check,
         /// Brings the search index up to date.
@@ -36,16 +38,34 @@ vocabulary! {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Work {
     Crawl { source: SourceId, allow_mass_delete: bool },
+    ImportDbt(DbtImport),
     Check { rules: Vec<RuleId> },
     Sync { projection: ProjectionKind, mode: SyncMode, kind: Option<SearchKind> },
     Verify,
     Digest,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DbtImport {
+    pub project: String,
+    pub source: Option<String>,
+    pub allow_mass_delete: bool,
+    /// Whether whoever asked for it may take a masking tag off a column.
+    pub may_unmask: bool,
+}
+
+impl DbtImport {
+    /// A number for the project. It is negative, as no id is, and it is stored, so it never changes.
+    pub fn digest(&self) -> i64 {
+        xxhash_rust::xxh3::xxh3_64(self.project.as_bytes()).cast_signed() | i64::MIN
+    }
+}
+
 impl Work {
     pub fn kind(&self) -> TaskKind {
         match self {
             Self::Crawl { .. } => TaskKind::Crawl,
+            Self::ImportDbt(_) => TaskKind::ImportDbt,
             Self::Check { .. } => TaskKind::Check,
             Self::Sync { projection: ProjectionKind::Search, .. } => TaskKind::SyncSearch,
             Self::Sync { projection: ProjectionKind::Graph, .. } => TaskKind::SyncGraph,
@@ -59,6 +79,7 @@ impl Work {
     pub fn subject(&self) -> i64 {
         match self {
             Self::Crawl { source, .. } => source.0,
+            Self::ImportDbt(import) => import.digest(),
             Self::Check { rules } => rules.first().map_or(0, |rule| rule.0),
             Self::Sync { projection, mode, .. } => match (projection, mode) {
                 (ProjectionKind::Search, SyncMode::Full) => 1,

@@ -5,6 +5,7 @@ mod access;
 mod assets;
 mod changes;
 mod connection;
+mod dbt;
 mod executable;
 mod federation;
 mod labels;
@@ -44,6 +45,7 @@ struct Query(
 #[derive(Default, MergedObject)]
 struct Mutation(
     sources::SourceMutation,
+    dbt::DbtMutation,
     assets::AssetMutation,
     labels::LabelMutation,
     lineage::LineageMutation,

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod commands;
+mod dbt;
 mod lineage;
 mod quality;
 mod server;

@@ -12,7 +12,8 @@ use crate::{Worker, pace::Pace};
 const TASKS_AT_ONCE: usize = 8;
 const HEARTBEAT: Duration = Duration::from_millis(500);
 /// Syncs are left to whichever replica holds the projection's lease.
-const KINDS: &[TaskKind] = &[TaskKind::Crawl, TaskKind::Check, TaskKind::Verify, TaskKind::Digest];
+const KINDS: &[TaskKind] =
+    &[TaskKind::Crawl, TaskKind::ImportDbt, TaskKind::Check, TaskKind::Verify, TaskKind::Digest];
 
 impl Worker {
     pub(crate) async fn run_tasks(self) {
@@ -38,6 +39,9 @@ impl Worker {
             match &*task.work {
                 Work::Crawl { source, allow_mass_delete } => {
                     catalog.crawl(caller, *source, *allow_mass_delete, progress).await
+                }
+                Work::ImportDbt(import) => {
+                    catalog.import_dbt(caller, task.id, import, progress).await
                 }
                 Work::Check { rules } => catalog.run_checks(caller, task.id, rules, progress).await,
                 Work::Verify => catalog.verify(caller, progress).await,

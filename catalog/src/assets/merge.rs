@@ -41,18 +41,24 @@ impl Editor<'_> {
         self.flush().await?;
         self.tx.delete_by::<asset_name::Entity>(asset_name::Column::AssetId, [from], None).await?;
 
+        self.move_dbt_claims(&pairs).await?;
         copy_links::<Tag>(&mut self.tx, &pairs).await?;
         copy_links::<Term>(&mut self.tx, &pairs).await?;
         copy_links::<Owner>(&mut self.tx, &pairs).await?;
         self.tx.changes.assets.insert(into);
         move_rules(&mut self.tx, &pairs).await?;
-        edges::mark_users_stale(&mut self.tx, &[from], None).await?;
+        edges::mark_users_stale(&mut self.tx, &[from], &[]).await?;
 
         let twins: FxHashMap<_, _> = pairs.into_iter().collect();
+        self.redraw(&twins, Origin::Dbt).await?;
+        self.redraw(&twins, Origin::Person).await
+    }
+
+    /// Moves one origin's edges from each asset to its twin.
+    async fn redraw(&mut self, twins: &FxHashMap<AssetId, AssetId>, origin: Origin) -> Result<()> {
         let twin = |id| twins.get(&id).copied().unwrap_or(id);
         let drawn =
-            edges::touching(self.tx.read(), &twins.keys().copied().collect_vec(), Origin::Person)
-                .await?;
+            edges::touching(self.tx.read(), &twins.keys().copied().collect_vec(), origin).await?;
         let redrawn = drawn.iter().map(|edge| NewEdge {
             from: twin(edge.from_id),
             to: twin(edge.to_id),
@@ -61,7 +67,7 @@ impl Editor<'_> {
         });
         let redrawn = redrawn.filter(|edge| edge.from != edge.to).collect();
         edges::close(&mut self.tx, drawn.iter().map(|edge| edge.id).collect()).await?;
-        edges::open(&mut self.tx, Origin::Person, redrawn).await.map(drop)
+        edges::open(&mut self.tx, origin, redrawn).await.map(drop)
     }
 
     /// Those that people set. Where both have a key, `into` keeps its own value.

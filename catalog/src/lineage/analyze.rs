@@ -41,7 +41,7 @@ impl SqlAnalysis {
 }
 
 /// Parses off the async threads, as a large script takes a while.
-pub(super) async fn parse(
+pub(crate) async fn parse(
     sql: &str,
     dialect: SqlDialect,
     default_database: Option<&str>,

@@ -11,7 +11,7 @@ use crate::assets::{ColumnSpec, Editor, path_of};
 /// How much of a script's DDL to apply. Other scripts may have altered its tables since it was
 /// recorded, so an analysis that nobody asked for repeats only what now comes out differently.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Replay {
+pub(crate) enum Replay {
     All,
     /// The same text is recorded again: all, but for an unchanged CREATE of a table that exists.
     Again,

@@ -81,6 +81,9 @@ impl Catalog {
         let mut tx = self.store.write(caller, Action::RemoveEdge).await?;
         let edge = tx.read().get::<edge::Entity>(id).await?.filter(|edge| edge.closed_at.is_none());
         let edge = edge.ok_or_else(|| Error::not_found("id", format!("edge with the id {id}")))?;
+        if edge.origin == Origin::Dbt {
+            return Err(Error::conflict("this edge comes from dbt; import the project without it"));
+        }
         if edge.origin != Origin::Person {
             return Err(Error::conflict(
                 "this edge comes from SQL; record the job again without it, or delete the job",

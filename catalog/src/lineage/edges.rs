@@ -113,11 +113,11 @@ pub(crate) async fn close_work_of(tx: &mut WriteTx<'_>, jobs: &[AssetId]) -> Res
 pub(crate) async fn mark_users_stale(
     tx: &mut WriteTx<'_>,
     datasets: &[AssetId],
-    except: Option<AssetId>,
+    except: &[AssetId],
 ) -> Result<()> {
     let edges = touching(tx.read(), datasets, Origin::Sql).await?;
     let users: FxHashSet<_> =
-        edges.iter().filter_map(|edge| edge.job_id).filter(|job| Some(*job) != except).collect();
+        edges.iter().filter_map(|edge| edge.job_id).filter(|job| !except.contains(job)).collect();
     let stale = [(script::Column::StaleSince, tx.revision().into())];
     tx.set::<script::Entity>(users, &stale).await
 }

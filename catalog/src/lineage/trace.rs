@@ -21,7 +21,7 @@ use crate::{
     store::{grouped, keyed},
 };
 
-pub(super) struct Parsed {
+pub(crate) struct Parsed {
     pub row: Script,
     pub script: Arc<veinway_lineage::Script>,
     pub replay: Replay,
@@ -49,7 +49,7 @@ struct EdgeChanges {
 
 impl Editor<'_> {
     /// Stores each script, whose asset is open, and replaces its edges by their difference.
-    pub(super) async fn trace(&mut self, scripts: Vec<Parsed>) -> Result<Vec<SqlAnalysis>> {
+    pub(crate) async fn trace(&mut self, scripts: Vec<Parsed>) -> Result<Vec<SqlAnalysis>> {
         let jobs = scripts.iter().map(|parsed| parsed.row.asset_id).collect_vec();
         let old_rows = self.tx.read().get_many::<script::Entity>(jobs.clone()).await?;
         let old_rows = keyed(old_rows, |row| row.asset_id);

@@ -211,7 +211,7 @@ fn refuse_mass_delete(known: &[Asset], listed: &Listed<'_>) -> Result<()> {
     )))
 }
 
-fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
+pub(crate) fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
     let rest = items.len().checked_sub(NAMES_IN_A_MESSAGE).filter(|rest| *rest > 0);
     items.take(NAMES_IN_A_MESSAGE).chain(rest.map(|rest| format!("and {rest} more"))).join(", ")
 }

@@ -109,7 +109,7 @@ impl<'a> Listed<'a> {
             && self.tails.get(&name.digest()) == Some(&1)
             && match asset.source_id {
                 Some(own) => own == source,
-                None => asset.origin == Origin::Sql && !rivals.of(name).any(is_rival),
+                None => asset.origin != Origin::Person && !rivals.of(name).any(is_rival),
             }
     }
 }

@@ -15,6 +15,8 @@ use veinway_model::{
     input::{CreateSourceInput, UpdateSourceInput},
 };
 
+pub(crate) use crawl::some_of;
+
 use crate::{
     Asset, Caller, Catalog, Code, Error, Page, Paging, Result, Source, Task, check,
     labels::by_name,

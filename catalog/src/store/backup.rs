@@ -56,9 +56,10 @@ fn tables() -> Vec<Table> {
         asset where asset::Column::Kind.eq(Database),
         asset where asset::Column::Kind.is_not_in([Database, Column]),
         asset where asset::Column::Kind.eq(Column),
+        dbt_claim,
         asset_name, outranked_description, asset_properties, table_detail, asset_detail, schema_version,
         owner, classification, tag, term, asset_tag, asset_term, asset_owner, tag_flow,
-        script, edge, rule, result, alert, channel, notice, delivery, task, schedule,
+        script, edge, rule, result, alert, channel, notice, delivery, task, task_input, schedule,
     ]
 }
 

@@ -1,5 +1,6 @@
 //! Long and recurring work: the queue, and what fills it.
 
+mod input;
 pub(crate) mod schedules;
 mod tasks;
 

@@ -38,23 +38,7 @@ impl Catalog {
         if let Some(same) = queued.into_iter().find(|task| *task.work == work) {
             return Ok(same);
         }
-        let task = Task {
-            tenant_id: caller.tenant,
-            id: TaskId(rand::random_range(1..i64::MAX)),
-            kind: work.kind(),
-            state: TaskState::Queued,
-            actor: caller.actor.to_string(),
-            subject: work.subject(),
-            work: Json(work),
-            done: 0,
-            total: None,
-            message: None,
-            attempts: 0,
-            lease_until: None,
-            created_at: Timestamp::now(),
-            started_at: None,
-            ended_at: None,
-        };
+        let task = new_task(caller, work);
         Entity::insert(ActiveModel::from(task.clone()))
             .exec_without_returning(self.store.bookkeeping())
             .await?;
@@ -184,7 +168,9 @@ impl Catalog {
             ended_at: Set(Some(Timestamp::now())),
             ..reported(progress)
         };
-        self.update_task(task, ended).await?;
+        if self.update_task(task, ended).await? {
+            self.forget_input(task).await?;
+        }
         self.store.ring();
         Ok(())
     }
@@ -210,6 +196,26 @@ impl Catalog {
             .exec(self.store.bookkeeping())
             .await?;
         Ok(())
+    }
+}
+
+pub(super) fn new_task(caller: &Caller, work: Work) -> Task {
+    Task {
+        tenant_id: caller.tenant,
+        id: TaskId(rand::random_range(1..i64::MAX)),
+        kind: work.kind(),
+        state: TaskState::Queued,
+        actor: caller.actor.to_string(),
+        subject: work.subject(),
+        work: Json(work),
+        done: 0,
+        total: None,
+        message: None,
+        attempts: 0,
+        lease_until: None,
+        created_at: Timestamp::now(),
+        started_at: None,
+        ended_at: None,
     }
 }
 

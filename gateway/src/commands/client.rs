@@ -11,6 +11,8 @@ use veinway_model::TaskState;
 
 use super::output::{Output, plain};
 
+static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(reqwest::Client::new);
+
 #[derive(Args)]
 pub struct Server {
     /// The gateway's address
@@ -75,10 +77,24 @@ impl Task {
 impl Server {
     /// The value of the operation's field `answer`.
     pub async fn ask<T: DeserializeOwned>(&self, query: &str, variables: Value) -> Result<T> {
-        static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(reqwest::Client::new);
-        let mut request = CLIENT
-            .post(self.url.join("graphql")?)
-            .json(&json!({ "query": query, "variables": variables }));
+        let body = json!({ "query": query, "variables": variables });
+        self.send(CLIENT.post(self.url.join("graphql")?).json(&body), "/data/answer").await
+    }
+
+    /// Posts gzipped JSON to a REST route that answers with a task, and waits for that.
+    pub async fn upload(&self, route: &str, query: &impl Serialize, body: Vec<u8>) -> Result<Task> {
+        let request = CLIENT.post(self.url.join(route)?).query(query);
+        let request = request.header("Content-Type", "application/json");
+        let request = request.header("Content-Encoding", "gzip").body(body);
+        self.wait_for(&self.send::<String>(request, "/data/id").await?).await
+    }
+
+    /// The value at `pointer` in the reply.
+    async fn send<T: DeserializeOwned>(
+        &self,
+        mut request: reqwest::RequestBuilder,
+        pointer: &str,
+    ) -> Result<T> {
         if let Some(token) = &self.token {
             request = request.bearer_auth(token);
         }
@@ -92,10 +108,11 @@ impl Server {
         let status = response.status();
         let strange = || format!("{} answered {status}, but not as a Veinway gateway", self.url);
         let reply: Value = response.json().await.with_context(strange)?;
-        if let Some(error) = reply.pointer("/errors/0") {
+        // A REST route's failure is the whole reply.
+        if let Some(error) = reply.pointer("/errors/0").or(reply.get("message").and(Some(&reply))) {
             return Err(Refusal::deserialize(error).with_context(strange)?.into());
         }
-        Ok(T::deserialize(reply.pointer("/data/answer").with_context(strange)?)?)
+        Ok(T::deserialize(reply.pointer(pointer).with_context(strange)?)?)
     }
 
     /// Runs a mutation whose `answer` is a task with its `id`, and waits for that.

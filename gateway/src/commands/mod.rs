@@ -6,6 +6,7 @@ mod client;
 mod crawl;
 mod files;
 mod impact;
+mod import;
 mod lineage;
 mod output;
 mod record;
@@ -28,6 +29,9 @@ pub enum Command {
     Lineage(lineage::Lineage),
     /// Record SQL files, a job each
     Record(Box<record::Record>),
+    /// Bring in metadata from other tools' files
+    #[command(subcommand)]
+    Import(Box<import::Import>),
     /// Tell what proposed DDL and changed jobs would break
     Impact(Box<impact::Impact>),
     /// Run quality rules, and exit with 0 only if all pass
@@ -47,6 +51,7 @@ impl Command {
             Self::Crawl(crawl) => crawl.run().await,
             Self::Lineage(lineage) => lineage.run(),
             Self::Record(record) => record.run().await,
+            Self::Import(import) => import.run().await,
             Self::Impact(impact) => impact.run().await,
             Self::Check(check) => check.run().await,
             Self::Apply(apply) => apply.run().await,

@@ -51,6 +51,7 @@ impl Gateway {
             .route("/graphql", get(graphql::get).post(graphql::post))
             .route("/metrics", get(metrics::scrape))
             .merge(crate::rest::router().layer(RequestBodyDeadlineLayer::new(CLIENT_TIMEOUT)))
+            .merge(crate::rest::uploads())
             // These hold nothing of any catalog, so they need no credential.
             .merge(pages::router())
             .route("/healthz", get(health::alive))

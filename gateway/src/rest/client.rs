@@ -10,7 +10,7 @@ use axum::{
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use veinway_catalog::{Caller, Code, Error, MAX_PAGE, Result};
+use veinway_catalog::{Caller, Catalog, Code, Error, MAX_PAGE, Result};
 use veinway_model::AssetId;
 
 use super::envelope::Failure;
@@ -60,6 +60,11 @@ pub(super) fn given(mut fields: Value) -> Value {
 }
 
 impl Client {
+    /// For a body that is too large to pass through GraphQL.
+    pub fn services(&self) -> (&Catalog, &Caller) {
+        (&self.gateway.gate.catalog, &self.caller)
+    }
+
     /// The value of the operation's field `it`.
     pub async fn ask(&self, operation: &str, variables: Value) -> Result<Value> {
         let api = &self.gateway.api;

@@ -2,6 +2,7 @@
 //! the two interfaces can't differ in rules, limits or answers.
 
 mod client;
+mod dbt;
 mod dictionary;
 mod envelope;
 mod index;
@@ -16,6 +17,8 @@ use aide::{
     openapi::{OpenApi, SecurityScheme},
 };
 use axum::{Json, Router, middleware::map_response, routing::get};
+
+pub use dbt::uploads;
 
 use crate::http::Gateway;
 

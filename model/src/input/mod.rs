@@ -3,6 +3,7 @@
 mod access;
 mod alert;
 mod asset;
+mod dbt;
 mod definitions;
 mod label;
 mod lineage;
@@ -12,6 +13,7 @@ mod source;
 pub use access::*;
 pub use alert::*;
 pub use asset::*;
+pub use dbt::*;
 pub use definitions::*;
 pub use label::*;
 pub use lineage::*;

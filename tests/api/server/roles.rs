@@ -16,6 +16,7 @@ const MUTATIONS: [(&str, &str); 4] = [
         putTables(inputs: [])
         putAsset(input: { kind: JOB, name: "j" })
         recordSql(input: { job: "j", sql: "SELECT 1" })
+        importDbt(input: { manifest: {} })
         addLineageEdge(input: { from: "asset_1", to: "asset_2" })
         removeLineageEdge(id: "edge_1")
         runQualityChecks(tableId: "asset_1")"#,

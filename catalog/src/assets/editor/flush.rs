@@ -34,10 +34,11 @@ impl Draft {
 impl Editor<'_> {
     /// Flushes and commits, after marking the SQL that must be analysed again. That of `analyzed`
     /// has already seen these changes.
-    pub async fn commit(mut self, analyzed: Option<AssetId>) -> Result<()> {
+    pub async fn commit(mut self, analyzed: impl IntoIterator<Item = AssetId>) -> Result<()> {
+        let analyzed = analyzed.into_iter().collect_vec();
         self.flush().await?;
         let reshaped = self.reshaped.into_iter().collect_vec();
-        edges::mark_users_stale(&mut self.tx, &reshaped, analyzed).await?;
+        edges::mark_users_stale(&mut self.tx, &reshaped, &analyzed).await?;
         self.tx.commit().await
     }
 

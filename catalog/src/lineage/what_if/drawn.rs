@@ -34,7 +34,8 @@ impl Trial<'_> {
         let tables = altered.iter().filter_map(|key| self.tables[*key].id()).collect_vec();
         let columns = columns_of(self.scope, &tables).await?;
         let ends = columns.values().flatten().map(|column| column.id).chain(tables).collect_vec();
-        let drawn = edges::touching(self.scope, &ends, Origin::Person).await?;
+        let mut drawn = edges::touching(self.scope, &ends, Origin::Person).await?;
+        drawn.extend(edges::touching(self.scope, &ends, Origin::Dbt).await?);
         let assets = self.open_ends(&drawn).await?;
 
         let pair = |edge: &StoredEdge| {
@@ -82,7 +83,11 @@ impl Trial<'_> {
         let table = self.tables.outlook(key, author);
         let (mut findings, mut effects) = (Vec::new(), BTreeMap::new());
         if let Some((verdict, reason, effect)) = link.judge(&table) {
-            let reason = format!("{reason} (by an edge drawn by hand)");
+            let how = match link.edge.origin {
+                Origin::Dbt => "that a dbt project declares",
+                _ => "drawn by hand",
+            };
+            let reason = format!("{reason} (by an edge {how})");
             let finding = ChangeFinding::new(verdict, &subject.qualified_name, reason);
             findings.push(finding.about(Some(subject.id), &table.path));
             let target = self.tables.key_of(link.edge.to_dataset_id).filter(|_| link.is_outgoing);

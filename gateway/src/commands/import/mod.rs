@@ -1,15 +1,22 @@
 //! `veinway import`: metadata from other tools' files, a module for each kind.
 
+mod dbt;
+
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Subcommand;
 
 #[derive(Subcommand)]
-pub enum Import {}
+pub enum Import {
+    /// Import a dbt project's models, lineage, descriptions, exposures and tests
+    Dbt(dbt::Dbt),
+}
 
 impl Import {
     pub async fn run(self) -> Result<ExitCode> {
-        match self {}
+        match self {
+            Self::Dbt(dbt) => dbt.run().await,
+        }
     }
 }
