@@ -1,0 +1,98 @@
+//! What a run read and wrote.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use veinway_model::ColumnUse;
+
+/// Datasets are numbers here: their keys or, once [mapped](Self::map), their assets' ids.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Flows {
+    pub inputs: BTreeSet<i64>,
+    pub outputs: BTreeSet<i64>,
+    /// The outputs whose inputs are spelled out, by the lineage facet.
+    pub stated: BTreeMap<i64, BTreeSet<i64>>,
+    pub columns: BTreeSet<ColumnFlow>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ColumnFlow {
+    pub from: i64,
+    pub from_column: String,
+    pub to: i64,
+    /// Given for [`ColumnUse::Direct`] only.
+    pub to_column: Option<String>,
+    pub usage: ColumnUse,
+    pub expression: Option<String>,
+}
+
+impl Flows {
+    pub fn datasets(&self) -> impl Iterator<Item = i64> {
+        self.inputs.union(&self.outputs).copied()
+    }
+
+    /// Each dataset and column that column lineage names, with repeats.
+    pub fn named_columns(&self) -> impl Iterator<Item = (i64, &str)> {
+        self.columns.iter().flat_map(|flow| {
+            let to = flow.to_column.as_deref().map(|column| (flow.to, column));
+            to.into_iter().chain([(flow.from, flow.from_column.as_str())])
+        })
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.inputs.extend(&other.inputs);
+        self.outputs.extend(&other.outputs);
+        self.columns.extend(other.columns.iter().cloned());
+        for (output, inputs) in &other.stated {
+            self.stated.entry(*output).or_default().extend(inputs);
+        }
+    }
+
+    /// Whether it says all that `part` does. A run that has told only a part so far adds no edge.
+    pub fn covers(&self, part: &Self) -> bool {
+        let is_stated = |(output, inputs): (&i64, &BTreeSet<i64>)| {
+            self.stated.get(output).is_some_and(|own| own.is_superset(inputs))
+        };
+        self.outputs.is_superset(&part.outputs)
+            && self.inputs.is_superset(&part.inputs)
+            && self.columns.is_superset(&part.columns)
+            && part.stated.iter().all(is_stated)
+    }
+
+    /// The same under other numbers. Several datasets may get the same.
+    pub fn map(&self, number: impl Fn(i64) -> i64) -> Self {
+        let all = |datasets: &BTreeSet<i64>| -> BTreeSet<i64> {
+            datasets.iter().map(|dataset| number(*dataset)).collect()
+        };
+        let mut stated = BTreeMap::<i64, BTreeSet<i64>>::new();
+        for (output, inputs) in &self.stated {
+            stated.entry(number(*output)).or_default().extend(all(inputs));
+        }
+        let column = |flow: &ColumnFlow| ColumnFlow {
+            from: number(flow.from),
+            to: number(flow.to),
+            ..flow.clone()
+        };
+        let columns = self.columns.iter().map(column).collect();
+        Self { inputs: all(&self.inputs), outputs: all(&self.outputs), stated, columns }
+    }
+
+    /// Which input feeds which output. Each feeds every one, unless the event knows better: so
+    /// `a → b; c → d` with column lineage does not invent `a → d`.
+    pub fn pairs(&self) -> BTreeSet<(i64, i64)> {
+        let stated = self.stated.iter().flat_map(|(to, all)| all.iter().map(|from| (*from, *to)));
+        let mut pairs: BTreeSet<_> =
+            self.columns.iter().map(|flow| (flow.from, flow.to)).chain(stated).collect();
+        let (traced_inputs, traced_outputs): (BTreeSet<_>, BTreeSet<_>) =
+            pairs.iter().copied().unzip();
+        let open = self.outputs.iter().filter(|output| !self.stated.contains_key(output));
+        for (to, from) in open.cartesian_product(&self.inputs) {
+            if !traced_outputs.contains(to) || !traced_inputs.contains(from) {
+                pairs.insert((*from, *to));
+            }
+        }
+        pairs.retain(|(from, to)| from != to);
+        pairs
+    }
+}

@@ -1,0 +1,154 @@
+//! From an event's JSON to its report.
+
+mod check;
+mod dataset;
+mod facets;
+mod lineage;
+mod quality;
+mod wire;
+
+use std::mem::take;
+
+pub use check::Fault;
+use check::{Result, under};
+use chrono::NaiveDateTime;
+use rustc_hash::FxHashMap;
+use veinway_model::{RunError, RunState, Timestamp};
+use wire::{EventType, Facet};
+
+use crate::{Assertion, Fact, Flows, Identifier, Report, Run, Subject, digest};
+
+const MAX_DATASETS: usize = 5_000;
+/// Of inputs times outputs, and of steps of column lineage.
+const MAX_EDGES: usize = 100_000;
+
+/// A report in the making.
+#[derive(Default)]
+struct Reader {
+    /// `None` for an event without a run.
+    event_type: Option<EventType>,
+    subjects: Vec<Subject>,
+    /// The key of each dataset so far, by its namespace and name as the event spells them.
+    keys: FxHashMap<(String, String), i64>,
+    flows: Flows,
+    assertions: Vec<Assertion>,
+}
+
+impl Report {
+    /// Reads a run, job or dataset event.
+    pub fn read(json: &[u8]) -> Result<Self> {
+        let mut event = parse(json)?;
+        let at = time(&event.event_time)?;
+        let mut reader = Reader::default();
+        let run = match (event.job.take(), event.dataset.take()) {
+            (Some(job), _) => Some(reader.job_event(job, event)?),
+            (None, Some(dataset)) if event.run.is_none() => reader.dataset_event(dataset)?,
+            (None, _) => return Err(Fault::new("job", "is missing")),
+        };
+        Ok(Self { at, subjects: reader.subjects, run, assertions: reader.assertions })
+    }
+}
+
+/// Keeping track of the path costs as much as parsing, so only a second reading does.
+fn parse(json: &[u8]) -> Result<wire::Event> {
+    serde_json::from_slice(json).map_err(|cause| {
+        let mut again = serde_json::Deserializer::from_slice(json);
+        let traced = serde_path_to_error::deserialize::<_, wire::Event>(&mut again).err();
+        let path = traced.map(|error| error.path().to_string());
+        let field = path.filter(|path| !matches!(path.as_str(), "." | "?"));
+        Fault::new(
+            format!("{:.300}", field.as_deref().unwrap_or("event")),
+            format!("{:.300}", cause.to_string()),
+        )
+    })
+}
+
+/// Some producers leave the zone out, and mean UTC.
+fn time(text: &str) -> Result<Timestamp> {
+    let zoneless = |cause| text.parse::<NaiveDateTime>().map_err(|_| cause);
+    let time = text.parse().or_else(|cause| zoneless(cause).map(|time| time.and_utc().into()));
+    time.map_err(|cause: String| Fault::new("eventTime", cause))
+}
+
+impl Reader {
+    fn job_event(&mut self, mut job: wire::Job, event: wire::Event) -> Result<Run> {
+        under("job", check::identifier(&job.namespace, &job.name))?;
+        let name = Identifier::job(&job.namespace, &job.name);
+        self.event_type = event.run.as_ref().map(|_| event.event_type.unwrap_or(EventType::Other));
+
+        self.datasets(event.inputs, event.outputs)?;
+        let entries = job.facets.lineage.take().map(|facet| facet.or_blank().entries);
+        under("job.facets.lineage", self.entries(entries.unwrap_or_default()))?;
+        let dialect = self.subjects.iter().find_map(|dataset| dataset.name.dialect());
+        let mut facts = under("job.facets", facets::of_job(job.facets, dialect))?;
+
+        let mut run = self.declaration(&name)?;
+        if let Some(given) = event.run {
+            let parent = under("run", self.run(given, &mut run))?;
+            facts.extend(parent.filter(|parent| *parent != run.job).map(Fact::Parent));
+        }
+        self.subjects.push(Subject::new(vec![name], facts));
+        Ok(run)
+    }
+
+    /// Every edge belongs to a job, so one is made up for lineage that a dataset declares itself.
+    fn dataset_event(&mut self, dataset: wire::Dataset) -> Result<Option<Run>> {
+        let (key, lineage) = under("dataset", self.dataset(dataset, false))?;
+        let name = &self.subjects[0].name;
+        let job = Identifier::job(&name.namespace, &format!("lineage of {}", name.name));
+        under("dataset.facets", self.lineage(key, lineage))?;
+        if self.flows == Flows::default() {
+            return Ok(None);
+        }
+        self.flows.outputs.insert(key);
+        let run = self.declaration(&job)?;
+        self.subjects.push(Subject::new(vec![job], Vec::new()));
+        Ok(Some(run))
+    }
+
+    /// What the job reads and writes, as yet of no run.
+    fn declaration(&mut self, job: &Identifier) -> Result<Run> {
+        let flows = take(&mut self.flows);
+        let pairs = flows.inputs.len() * flows.outputs.len();
+        check::at_most("outputs", pairs, MAX_EDGES, "pairs of an input and an output")?;
+        Ok(Run {
+            job: job.key(),
+            id: None,
+            state: RunState::Unknown,
+            is_start: false,
+            parent_id: None,
+            error: None,
+            flows: (flows != Flows::default()).then(|| (digest(&flows), flows)),
+        })
+    }
+
+    /// Returns the key of the parent's job.
+    fn run(&mut self, given: wire::Run, run: &mut Run) -> Result<Option<i64>> {
+        run.id = Some(run_id(given.run_id)?);
+        run.is_start = self.event_type == Some(EventType::Start);
+        run.state = match self.event_type {
+            Some(EventType::Start | EventType::Running) => RunState::Running,
+            Some(EventType::Complete) => RunState::Completed,
+            Some(EventType::Abort) => RunState::Aborted,
+            Some(EventType::Fail) => RunState::Failed,
+            Some(EventType::Other) | None => RunState::Unknown,
+        };
+        run.error = given.facets.error_message.map(|error| RunError {
+            message: check::clipped(Some(error.message)).unwrap_or_default(),
+            stack_trace: check::clipped(error.stack_trace),
+        });
+        let Some(parent) = given.facets.parent else { return Ok(None) };
+        under("facets.parent.job", check::identifier(&parent.job.namespace, &parent.job.name))?;
+        let parent_id = under("facets.parent.run", run_id(parent.run.run_id))?;
+        run.parent_id = Some(parent_id).filter(|id| run.id.as_ref() != Some(id));
+        let job = Identifier::job(&parent.job.namespace, &parent.job.name);
+        self.subjects.push(Subject::new(vec![job], Vec::new()));
+        Ok(self.subjects.last().map(|job| job.key))
+    }
+}
+
+/// It should be a UUID, in which case means nothing, but any name is taken.
+fn run_id(id: String) -> Result<String> {
+    check::name("runId", &id)?;
+    Ok(id.to_ascii_lowercase())
+}

@@ -1,0 +1,85 @@
+//! The tests that an event reports.
+
+use serde_json::Value;
+use veinway_model::quality::{RuleType, Severity};
+
+use super::{
+    Reader,
+    check::{self, MAX_LABEL_CHARS, Result, under},
+    wire::{self, EventType, Facet},
+};
+use crate::{Assertion, digest};
+
+const MAX_ASSERTIONS: usize = 5_000;
+
+impl Reader {
+    pub(super) fn assertions(
+        &mut self,
+        dataset: i64,
+        facet: Option<wire::Assertions>,
+    ) -> Result<()> {
+        // dbt sends a run's results with its START too.
+        let facet = facet.filter(|_| self.event_type != Some(EventType::Start));
+        let given = facet.unwrap_or_default().or_blank().assertions;
+        let field = "dataQualityAssertions.assertions";
+        check::at_most(field, self.assertions.len() + given.len(), MAX_ASSERTIONS, "assertions")?;
+        for (index, assertion) in given.into_iter().enumerate() {
+            self.assertions
+                .push(under(format_args!("{field}[{index}]"), read(dataset, assertion))?);
+        }
+        Ok(())
+    }
+}
+
+fn read(dataset: i64, given: wire::Assertion) -> Result<Assertion> {
+    let column = check::storable(given.column);
+    let name = match (check::storable(given.name), &column) {
+        (Some(name), _) => name,
+        (None, Some(column)) => format!("{} on {column}", given.assertion),
+        (None, None) => given.assertion.clone(),
+    };
+    check::name("name", &name)?;
+    let shown = |value: Option<Value>| {
+        check::clipped(
+            value.map(|value| value.as_str().map_or_else(|| value.to_string(), Into::into)),
+        )
+    };
+    let is_warning = given.severity.eq_ignore_ascii_case("warn");
+    Ok(Assertion {
+        dataset,
+        name: shortened(name.trim()),
+        description: check::text("description", given.description)?,
+        column,
+        rule_type: rule_type(&given.assertion),
+        severity: if is_warning { Severity::Info } else { Severity::Warning },
+        has_passed: given.success,
+        actual: shown(given.actual),
+        expected: shown(given.expected),
+    })
+}
+
+/// dbt names a test after all of its arguments.
+fn shortened(name: &str) -> String {
+    if name.chars().count() <= MAX_LABEL_CHARS {
+        return name.into();
+    }
+    format!("{name:.200} {:x}", digest(name))
+}
+
+/// By the words in the names that dbt and Great Expectations give their tests.
+fn rule_type(assertion: &str) -> RuleType {
+    const WORDS: &[(&str, RuleType)] = &[
+        ("null", RuleType::NotNull),
+        ("unique_value_count", RuleType::DistinctCount),
+        ("unique", RuleType::Unique),
+        ("accepted_values", RuleType::Enum),
+        ("in_set", RuleType::Enum),
+        ("relationships", RuleType::ForeignKey),
+        ("regex", RuleType::Regex),
+        ("freshness", RuleType::Freshness),
+        ("row_count", RuleType::Volume),
+        ("column_values_to_be_between", RuleType::Range),
+    ];
+    let known = WORDS.iter().find(|(word, _)| assertion.contains(word));
+    known.map_or(RuleType::CustomSql, |(_, rule_type)| *rule_type)
+}
