@@ -9,6 +9,7 @@ from pathlib import Path
 
 import row_alerts
 import row_crawl
+import row_openlineage
 import row_pages
 import row_quality
 import row_search
@@ -28,6 +29,7 @@ ROWS: dict[str, Callable[[Setting], None]] = {
     "search": row_search.run,
     "sync": row_sync.run,
     "crawl": row_crawl.run,
+    "openlineage": row_openlineage.run,
     "alerts": row_alerts.run,
     "startup": row_startup.run,
 }
