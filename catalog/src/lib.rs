@@ -14,6 +14,7 @@ mod feed;
 mod labels;
 mod lineage;
 mod notify;
+mod openlineage;
 mod page;
 mod quality;
 mod search;
@@ -33,6 +34,7 @@ pub use feed::{AlertEvent, CatalogEvent};
 pub use labels::{Label, Named};
 pub use lineage::*;
 pub use notify::{Destination, Outgoing};
+pub use openlineage::JobRun;
 pub use page::{Cursor, MAX_PAGE, Page, Paging};
 pub use quality::*;
 pub use search::{Found, SearchHit, SearchRequest, SearchResults};
@@ -83,6 +85,7 @@ pub struct Shared {
     connectors: sources::Connectors,
     projections: Projections,
     feeds: feed::Feeds,
+    events: openlineage::Queues,
     check_timeout: Duration,
     can_mail: bool,
 }
@@ -109,6 +112,7 @@ impl Catalog {
             connectors: Default::default(),
             projections: settings.projections,
             feeds: Default::default(),
+            events: Default::default(),
             check_timeout: settings.check_timeout,
             can_mail: settings.can_mail,
         })))

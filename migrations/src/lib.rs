@@ -2,6 +2,7 @@
 
 mod columns;
 mod m0001_catalog;
+mod m0002_openlineage;
 mod m0003_dbt;
 
 use sea_orm_migration::{
@@ -18,7 +19,11 @@ struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(m0001_catalog::Migration), Box::new(m0003_dbt::Migration)]
+        vec![
+            Box::new(m0001_catalog::Migration),
+            Box::new(m0002_openlineage::Migration),
+            Box::new(m0003_dbt::Migration),
+        ]
     }
 
     fn migration_table_name() -> DynIden {

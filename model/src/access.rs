@@ -43,6 +43,8 @@ actions! {
         RecordSql,
         /// Import a dbt project.
         ImportDbt,
+        /// Send OpenLineage events.
+        ReportLineage,
         /// Draw a lineage edge.
         AddEdge,
         /// End an edge that was drawn by hand.

@@ -33,6 +33,8 @@ vocabulary! {
         SchemaChange,
         /// The SQL of a job or view upstream changed since the rule last passed.
         SqlChange,
+        /// A run of a job upstream failed or was aborted.
+        FailedRun,
     }
 
     /// How a notification travels.

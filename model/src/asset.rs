@@ -49,6 +49,8 @@ vocabulary! {
     pub enum Origin {
         /// Derived from recorded SQL.
         Sql,
+        /// Reported by a job, in an OpenLineage event.
+        OpenLineage,
         /// Read from the source.
         Crawl,
         /// Imported from a dbt project.

@@ -15,6 +15,7 @@ mod many;
 mod mentioned;
 mod node;
 mod quality;
+mod runs;
 mod search;
 mod session;
 mod sources;
@@ -33,6 +34,7 @@ struct Query(
     search::SearchQuery,
     labels::LabelQuery,
     lineage::LineageQuery,
+    runs::RunQuery,
     quality::QualityQuery,
     sources::SourceQuery,
     tasks::TaskQuery,

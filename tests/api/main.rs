@@ -4,6 +4,7 @@ mod catalog;
 mod commands;
 mod dbt;
 mod lineage;
+mod openlineage;
 mod quality;
 mod server;
 mod sync;

@@ -18,6 +18,7 @@ impl Editor<'_> {
     /// Gives `into` the names, labels, descriptions, properties and lineage of `from`, and deletes
     /// that. Columns are matched by name.
     pub(crate) async fn merge(&mut self, from: AssetId, into: AssetId) -> Result<()> {
+        let is_reported = Box::pin(self.carry_reports(from, into)).await?;
         let mut pairs = vec![(from, into)];
         for column in self.schema(from) {
             let (name, case) = (self[column].name.clone(), self[column].case());
@@ -51,7 +52,11 @@ impl Editor<'_> {
 
         let twins: FxHashMap<_, _> = pairs.into_iter().collect();
         self.redraw(&twins, Origin::Dbt).await?;
-        self.redraw(&twins, Origin::Person).await
+        self.redraw(&twins, Origin::Person).await?;
+        if is_reported {
+            Box::pin(self.redraw_merged(from, into)).await?;
+        }
+        Ok(())
     }
 
     /// Moves one origin's edges from each asset to its twin.

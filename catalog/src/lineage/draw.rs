@@ -84,6 +84,11 @@ impl Catalog {
         if edge.origin == Origin::Dbt {
             return Err(Error::conflict("this edge comes from dbt; import the project without it"));
         }
+        if edge.origin == Origin::OpenLineage {
+            return Err(Error::conflict(
+                "its job reports this edge; it ends with a completed run without it, or with the job",
+            ));
+        }
         if edge.origin != Origin::Person {
             return Err(Error::conflict(
                 "this edge comes from SQL; record the job again without it, or delete the job",

@@ -60,8 +60,21 @@ pub(crate) async fn touching(
     assets: &[AssetId],
     origin: Origin,
 ) -> Result<Vec<StoredEdge>> {
-    let mut edges = scope.by(current_from(origin), Column::FromId, assets.to_vec()).await?;
-    edges.extend(scope.by(current_from(origin), Column::ToId, assets.to_vec()).await?);
+    at_either_end(scope, current_from(origin), assets).await
+}
+
+/// The same, of every origin that states edges with no SQL behind them.
+pub(crate) async fn stated(scope: Scope<'_>, assets: &[AssetId]) -> Result<Vec<StoredEdge>> {
+    at_either_end(scope, current().filter(Column::Origin.ne(Origin::Sql)), assets).await
+}
+
+async fn at_either_end(
+    scope: Scope<'_>,
+    select: Select<Entity>,
+    assets: &[AssetId],
+) -> Result<Vec<StoredEdge>> {
+    let mut edges = scope.by(select.clone(), Column::FromId, assets.to_vec()).await?;
+    edges.extend(scope.by(select, Column::ToId, assets.to_vec()).await?);
     Ok(edges.into_iter().unique_by(|edge| edge.id).collect())
 }
 

@@ -5,11 +5,12 @@ use itertools::{Itertools, chain};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter};
 use veinway_entities::{alert, asset, schema_version, script};
-use veinway_model::{AlertKind, AssetId, CauseKind, SchemaChangeKind, Timestamp};
+use veinway_model::{AlertKind, AssetId, CauseKind, RunState, SchemaChangeKind, Timestamp};
 
 use super::upstream::{self, Upstream};
 use crate::{
-    Alert, Asset, Caller, Catalog, Result, SchemaVersion, Script,
+    Alert, Asset, Caller, Catalog, JobRun, Result, SchemaVersion, Script,
+    openlineage::{self, Failure},
     store::{Scope, grouped, keyed},
 };
 
@@ -32,6 +33,7 @@ pub enum Evidence {
     Alert(Box<Alert>),
     Schema(SchemaVersion),
     Sql,
+    Run(Box<JobRun>),
 }
 
 impl Evidence {
@@ -40,6 +42,7 @@ impl Evidence {
             Self::Alert(_) => CauseKind::FailingRule,
             Self::Schema(_) => CauseKind::SchemaChange,
             Self::Sql => CauseKind::SqlChange,
+            Self::Run(_) => CauseKind::FailedRun,
         }
     }
 }
@@ -47,6 +50,8 @@ impl Evidence {
 /// Likeliest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Likelihood {
+    /// A job upstream has failed, and had not completed a run since when the alert opened.
+    FailedRun,
     /// A rule fails on a column that feeds the alert's.
     FeedingFailure,
     /// Another rule has begun to fail since the alert's last passed.
@@ -54,7 +59,7 @@ enum Likelihood {
     Change,
     /// The catalog learned of it after the alert opened: a crawl came late, or it is a mend.
     LateChange,
-    /// The alert's rule has passed in spite of it.
+    /// The alert's rule has passed in spite of it, or the job that failed has run again.
     OldFailure,
     /// Columns were only added.
     MildChange,
@@ -65,6 +70,7 @@ struct Suspects {
     failures: FxHashMap<AssetId, Vec<Alert>>,
     versions: Vec<SchemaVersion>,
     scripts: Vec<Script>,
+    runs: FxHashMap<AssetId, Failure>,
     places: FxHashMap<AssetId, Asset>,
 }
 
@@ -90,10 +96,15 @@ impl Catalog {
                 suspects.failures(alert, upstream, feeding),
                 suspects.schema_changes(alert, upstream),
                 suspects.sql_changes(alert, upstream),
+                suspects.failed_runs(alert, upstream),
             );
             let ranked = found.sorted_by_key(|(likelihood, cause)| {
                 let (kind, hops) = (cause.evidence.kind(), cause.path.len() as isize);
-                let hops = if kind == CauseKind::FailingRule { -hops } else { hops };
+                let hops = if matches!(kind, CauseKind::FailingRule | CauseKind::FailedRun) {
+                    -hops
+                } else {
+                    hops
+                };
                 (*likelihood, hops, cause.at, cause.asset)
             });
             ranked.take(MAX_CAUSES).map(|(_, cause)| cause).collect()
@@ -123,18 +134,21 @@ impl Suspects {
         let mut versions = scope.by(versions, schema_version::Column::AssetId, datasets).await?;
         versions.retain(|version| !version.changes.is_empty());
         let scripts = script::Entity::find().filter(script::Column::ChangedAt.gt(since));
-        let scripts = scope.by(scripts, script::Column::AssetId, jobs).await?;
+        let scripts = scope.by(scripts, script::Column::AssetId, jobs.clone()).await?;
+        let runs = openlineage::failures(scope, jobs.into_iter().unique().collect()).await?;
 
         let places = chain!(
             failures.iter().map(|failure| failure.asset_id),
             versions.iter().map(|version| version.asset_id),
             scripts.iter().map(|script| script.asset_id),
+            runs.keys().copied(),
         );
         let places = scope.get_many::<asset::Entity>(places.collect_vec()).await?;
         Ok(Self {
             failures: grouped(failures.into_iter().map(|failure| (failure.asset_id, failure))),
             versions,
             scripts,
+            runs,
             places: keyed(places, |asset| asset.id),
         })
     }
@@ -209,6 +223,36 @@ impl Suspects {
             Some((likelihood, Cause { evidence: Evidence::Sql, asset, at, summary, path }))
         };
         self.scripts.iter().filter_map(cause).collect()
+    }
+
+    /// A failure counts even from before the rule last passed, unless it has been made good: a
+    /// table takes a while to go stale.
+    fn failed_runs(&self, alert: &Alert, upstream: &Upstream) -> Vec<(Likelihood, Cause)> {
+        let cause = |(&asset, job): (&AssetId, &Failure)| {
+            let written = upstream.jobs.get(&asset)?;
+            let before = |end: Option<Timestamp>| {
+                job.runs.iter().find(|run| end.is_none_or(|end| run.latest_at <= end))
+            };
+            let likelihood = |run: &JobRun| {
+                if run.latest_at > alert.opened_at {
+                    Some(Likelihood::LateChange)
+                } else if job.was_made_good(run, alert.opened_at) {
+                    (run.latest_at > alert.sound_at).then_some(Likelihood::OldFailure)
+                } else {
+                    Some(Likelihood::FailedRun)
+                }
+            };
+            let mut runs = chain!(before(Some(alert.opened_at)), before(alert.resolved_at));
+            let (likelihood, run) = runs.find_map(|run| Some((likelihood(run)?, run)))?;
+            let verb = if run.state == RunState::Aborted { "was aborted" } else { "failed" };
+            let mut summary = format!("A run of `{}` {verb}", self.name(asset));
+            let line = run.error.as_ref().and_then(|error| error.0.1.message.lines().next());
+            summary.extend(line.map(|line| format!(": {line:.300}")));
+            let path = chain!([asset], upstream.path(*written)).dedup().collect();
+            let (evidence, at) = (Evidence::Run(Box::new(run.clone())), run.latest_at);
+            Some((likelihood, Cause { evidence, asset, at, summary, path }))
+        };
+        self.runs.iter().filter_map(cause).collect()
     }
 }
 

@@ -41,6 +41,7 @@ impl Catalog {
             refuse_mass_delete(&known, &listed)?;
         }
         self.write_databases(caller, &source, &listing).await?;
+        Box::pin(self.hand_over_reported(caller, &source, &listing)).await?;
         let mut seen = Vec::new();
         for tables in listing.tables.chunks(TABLES_PER_COMMIT) {
             seen.extend(self.write_tables(caller, &source, &listing, &listed, tables).await?);

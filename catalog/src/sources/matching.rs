@@ -109,7 +109,10 @@ impl<'a> Listed<'a> {
             && self.tails.get(&name.digest()) == Some(&1)
             && match asset.source_id {
                 Some(own) => own == source,
-                None => asset.origin != Origin::Person && !rivals.of(name).any(is_rival),
+                None => {
+                    matches!(asset.origin, Origin::Sql | Origin::Dbt)
+                        && !rivals.of(name).any(is_rival)
+                }
             }
     }
 }

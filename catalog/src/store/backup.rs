@@ -60,6 +60,7 @@ fn tables() -> Vec<Table> {
         asset_name, outranked_description, asset_properties, table_detail, asset_detail, schema_version,
         owner, classification, tag, term, asset_tag, asset_term, asset_owner, tag_flow,
         script, edge, rule, result, alert, channel, notice, delivery, task, task_input, schedule,
+        report_name, report_state, report_facts, run_flows, job_run,
     ]
 }
 

@@ -50,6 +50,7 @@ pub(crate) struct WriteTx<'a> {
     /// What the audit entry names.
     pub subjects: Vec<(i64, AuditSubject)>,
     has_written: bool,
+    is_quiet: bool,
     /// What followers of the log must look at again.
     pub changes: Changes,
     /// Assets that gained or lost a label, from which tags may have to flow anew.
@@ -90,6 +91,7 @@ impl Store {
                 action,
                 subjects: Vec::new(),
                 has_written: false,
+                is_quiet: false,
                 changes: Changes::default(),
                 relabelled: Vec::new(),
             })
@@ -234,6 +236,12 @@ impl WriteTx<'_> {
         Box::pin(self.commit()).await.map(|()| answer)
     }
 
+    /// For what only adds to the history of job runs, hundreds of times a second: it is not
+    /// audited, and wakes no follower.
+    pub async fn commit_quietly(self) -> Result<()> {
+        Self { action: None, is_quiet: true, ..self }.commit().await
+    }
+
     /// Logs the changes and commits. A transaction that wrote nothing leaves no trace.
     pub async fn commit(mut self) -> Result<()> {
         if !self.has_written {
@@ -260,7 +268,9 @@ impl WriteTx<'_> {
         let entry = commit::Model { tenant_id, revision, nonce, committed_at, actor, changes };
         self.insert::<commit::Entity>(vec![entry]).await?;
         self.db.commit().await?;
-        self.store.ring();
+        if !self.is_quiet {
+            self.store.ring();
+        }
         Ok(())
     }
 }

@@ -188,6 +188,7 @@ impl Catalog {
     pub async fn forget_old(&self, tenant: TenantId) -> Result<()> {
         self.trim_log(tenant).await?;
         self.forget_old_results(tenant).await?;
+        Box::pin(self.forget_old_runs(tenant)).await?;
         self.forget_old_deliveries(tenant).await?;
         Entity::delete_many()
             .filter(Column::TenantId.eq(tenant))

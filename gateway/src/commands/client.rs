@@ -89,22 +89,29 @@ impl Server {
         self.wait_for(&self.send::<String>(request, "/data/id").await?).await
     }
 
-    /// The value at `pointer` in the reply.
-    async fn send<T: DeserializeOwned>(
-        &self,
-        mut request: reqwest::RequestBuilder,
-        pointer: &str,
-    ) -> Result<T> {
+    /// Posts JSON to a REST route whose replies have a shape of their own.
+    pub async fn post(&self, route: &str, body: String) -> Result<reqwest::Response> {
+        let request = CLIENT.post(self.url.join(route)?).header("Content-Type", "application/json");
+        self.exchange(request.body(body)).await
+    }
+
+    async fn exchange(&self, mut request: reqwest::RequestBuilder) -> Result<reqwest::Response> {
         if let Some(token) = &self.token {
             request = request.bearer_auth(token);
         }
         if let Some(tenant) = &self.tenant {
             request = request.header("X-Tenant-Id", tenant);
         }
-        let response = request
-            .send()
-            .await
-            .with_context(|| format!("is a gateway running at {}?", self.url))?;
+        request.send().await.with_context(|| format!("is a gateway running at {}?", self.url))
+    }
+
+    /// The value at `pointer` in the reply.
+    async fn send<T: DeserializeOwned>(
+        &self,
+        request: reqwest::RequestBuilder,
+        pointer: &str,
+    ) -> Result<T> {
+        let response = self.exchange(request).await?;
         let status = response.status();
         let strange = || format!("{} answered {status}, but not as a Veinway gateway", self.url);
         let reply: Value = response.json().await.with_context(strange)?;

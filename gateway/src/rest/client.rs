@@ -60,7 +60,7 @@ pub(super) fn given(mut fields: Value) -> Value {
 }
 
 impl Client {
-    /// For a body that is too large to pass through GraphQL.
+    /// For what GraphQL has no operation for.
     pub fn services(&self) -> (&Catalog, &Caller) {
         (&self.gateway.gate.catalog, &self.caller)
     }

@@ -34,6 +34,10 @@ pub(super) struct Failure {
 }
 
 impl Failure {
+    pub fn new(status: StatusCode, message: String) -> Self {
+        Self { code: status.as_u16(), message }
+    }
+
     pub fn not_json() -> Self {
         let message = "expected `Content-Type: application/json`".into();
         Self { code: StatusCode::UNSUPPORTED_MEDIA_TYPE.as_u16(), message }

@@ -1,5 +1,5 @@
-//! The REST routes. Each runs a fixed GraphQL operation in this process and reshapes its reply, so
-//! the two interfaces can't differ in rules, limits or answers.
+//! The REST routes. Each but OpenLineage's runs a fixed GraphQL operation in this process and
+//! reshapes its reply, so the two interfaces can't differ in rules, limits or answers.
 
 mod client;
 mod dbt;
@@ -7,6 +7,7 @@ mod dictionary;
 mod envelope;
 mod index;
 mod lineage;
+mod openlineage;
 mod quality;
 mod search;
 
@@ -27,6 +28,7 @@ type Routes = ApiRouter<Arc<Gateway>>;
 pub fn router() -> Router<Arc<Gateway>> {
     let groups = [
         lineage::routes(),
+        openlineage::routes(),
         dictionary::routes(),
         quality::routes(),
         search::routes(),

@@ -2,11 +2,12 @@
 
 use async_graphql::{Context, Object};
 use veinway_catalog::Result;
-use veinway_model::Lifecycle;
+use veinway_model::{Lifecycle, RunState};
 
 use super::{Column, Common, Table, dataset::Script, wrap};
 use crate::{
     connection::{Connection, paging},
+    runs::JobRun,
     session::{HasSession, Nullable},
 };
 
@@ -51,9 +52,25 @@ impl Job {
         self.detail(ctx, |detail| detail.url).await
     }
 
-    /// What `recordSql` last stored for it.
+    /// What `recordSql` last stored for it, or its OpenLineage events last gave.
     async fn sql(&self, ctx: &Context<'_>) -> Nullable<Script> {
         self.script(ctx).await
+    }
+
+    /// The runs that it has reported, newest first.
+    async fn runs(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "In any of these states.")] states: Option<Vec<RunState>>,
+        #[graphql(default = 50)] first: i32,
+        after: Option<String>,
+    ) -> Result<Connection<JobRun>> {
+        ctx.session().runs(self.0.0.id, states, paging(ctx, first, after)?).await
+    }
+
+    /// The job that last started it: a task's DAG, or a query's Spark application.
+    async fn parent(&self, ctx: &Context<'_>) -> Nullable<Job> {
+        ctx.session().parent_job(self.0.0.id).await.transpose()
     }
 }
 

@@ -13,6 +13,7 @@ use crate::{
     assets::{AnyAsset, Dashboard, Row, SchemaVersion},
     connection::Connection,
     many::Many,
+    runs::JobRun,
     session::{HasSession, Nullable, Session, nullable, services},
 };
 
@@ -95,8 +96,8 @@ impl Alert {
         ctx.session().result(self.0.result_id).await
     }
 
-    /// What probably set it off, likeliest first: rules that fail upstream, and changes to schemas or
-    /// SQL since the rule last passed.
+    /// What probably set it off, likeliest first: runs and rules that fail upstream, and changes to
+    /// schemas or SQL since the rule last passed.
     async fn likely_causes(&self, ctx: &Context<'_>) -> Nullable<Many<LikelyCause>> {
         let causes = ctx.session().load(self.0.id, |catalog, caller, ids| {
             Box::pin(async move {
@@ -162,6 +163,11 @@ impl LikelyCause {
         } else {
             None
         }
+    }
+
+    /// For FAILED_RUN: the run.
+    async fn run(&self) -> Option<JobRun> {
+        if let Evidence::Run(run) = &self.0.evidence { Some(JobRun((**run).clone())) } else { None }
     }
 
     /// The table, job or view where it happened.

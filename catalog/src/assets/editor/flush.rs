@@ -37,7 +37,8 @@ impl Editor<'_> {
     pub async fn commit(mut self, analyzed: impl IntoIterator<Item = AssetId>) -> Result<()> {
         let analyzed = analyzed.into_iter().collect_vec();
         self.flush().await?;
-        let reshaped = self.reshaped.into_iter().collect_vec();
+        let reshaped = self.reshaped.iter().copied().collect_vec();
+        self.redraw_reported(&reshaped).await?;
         edges::mark_users_stale(&mut self.tx, &reshaped, &analyzed).await?;
         self.tx.commit().await
     }
@@ -74,6 +75,7 @@ impl Editor<'_> {
         self.write_rows(&changes).await?;
         self.write_names(&renamed).await?;
         edges::close_work_of(&mut self.tx, &ended).await?;
+        crate::openlineage::note_deleted(&mut self.tx, &ended).await?;
         self.write_schema_versions(&touched).await?;
         self.note_reshaped(&changes);
         self.tx.changes.assets.extend(touched);

@@ -1,4 +1,4 @@
-//! Edges that were drawn by hand. There is no SQL behind them, so they are taken at their word.
+//! Edges that were drawn by hand or reported. No SQL is behind them, so they are taken at their word.
 
 use std::collections::BTreeMap;
 
@@ -34,8 +34,7 @@ impl Trial<'_> {
         let tables = altered.iter().filter_map(|key| self.tables[*key].id()).collect_vec();
         let columns = columns_of(self.scope, &tables).await?;
         let ends = columns.values().flatten().map(|column| column.id).chain(tables).collect_vec();
-        let mut drawn = edges::touching(self.scope, &ends, Origin::Person).await?;
-        drawn.extend(edges::touching(self.scope, &ends, Origin::Dbt).await?);
+        let drawn = edges::stated(self.scope, &ends).await?;
         let assets = self.open_ends(&drawn).await?;
 
         let pair = |edge: &StoredEdge| {
@@ -85,7 +84,8 @@ impl Trial<'_> {
         if let Some((verdict, reason, effect)) = link.judge(&table) {
             let how = match link.edge.origin {
                 Origin::Dbt => "that a dbt project declares",
-                _ => "drawn by hand",
+                Origin::Person => "drawn by hand",
+                _ => "that its job reports",
             };
             let reason = format!("{reason} (by an edge {how})");
             let finding = ChangeFinding::new(verdict, &subject.qualified_name, reason);

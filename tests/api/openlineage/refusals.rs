@@ -1,0 +1,121 @@
+//! Bad events, large bodies, and who may send at all.
+
+use std::io::Write;
+
+use flate2::{Compression, write::GzEncoder};
+use veinway_tests::Engine;
+
+use super::*;
+use crate::{setup, start};
+
+fn good() -> Value {
+    event("COMPLETE", 1, "job", "r").moving(&[table("a")], &[table("b")])
+}
+
+fn zipped(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+async fn post_zipped(gateway: &Gateway, route: &str, body: Vec<u8>) -> (u16, String) {
+    let request = gateway.http.post(format!("{}/api/v1/lineage{route}", gateway.url));
+    let request =
+        request.header("content-type", "application/json").header("content-encoding", "gzip");
+    let response = request.body(body).send().await.unwrap();
+    (response.status().as_u16(), response.text().await.unwrap())
+}
+
+#[tokio::test]
+async fn a_malformed_event_is_refused_with_its_field() {
+    let gateway = start(Engine::Sqlite).await;
+    let output = |path, value| json!([table("b").with(path, value)]);
+    let many = |count: usize| (0..count).map(|number| table(&format!("t{number}"))).collect_vec();
+    let nameless =
+        json!({ "fields": { "x": { "inputFields": [{ "namespace": HIVE, "field": "y" }] } } });
+    let cases = [
+        (good().with("eventTime", "yesterday".into()), "eventTime: expected a time"),
+        (good().with("eventType", "DONE".into()), "eventType: unknown variant `DONE`"),
+        (good().with("job", Value::Null), "job: is missing"),
+        (good().with("job", json!({ "namespace": "etl" })), "job: missing field `name`"),
+        (good().with("job.name", "a\nb".into()), "job.name: may not hold a line break"),
+        (good().with("run.runId", "".into()), "run.runId: may not be missing or empty"),
+        (good().with("run.facets.parent", parent("", "p")), "run.facets.parent.job.name"),
+        (good().with("inputs", json!([table("a"), 7])), "inputs[1]: invalid type"),
+        (
+            good().with("outputs", output("name", "x".repeat(2001).into())),
+            "outputs[0].name: has 2001 characters",
+        ),
+        (
+            good().with("outputs", output("facets.schema", schema(&["a", "\0"]))),
+            "outputs[0].facets.schema.fields[1].name",
+        ),
+        (
+            good().with("outputs", output("facets.columnLineage", nameless)),
+            "outputs[0].facets.columnLineage.fields.x.inputFields[0].name",
+        ),
+        (good().moving(&many(5001), &[]), "inputs: has 5001 datasets, and the limit is 5000"),
+        (good().moving(&many(400), &many(400)), "outputs: has 160000 pairs"),
+        (json!("text"), "event: invalid type"),
+    ];
+    for (event, words) in cases {
+        let response = post(&gateway, "", &event).await;
+        let (status, reply) = (response.status(), response.json::<Value>().await.unwrap());
+        assert!(
+            status == 400 && reply["message"].as_str().unwrap().starts_with(words),
+            "{words} is not in {reply}"
+        );
+    }
+    assert_eq!(picture(&gateway).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_batch_keeps_its_good_events_and_tells_of_the_rest() {
+    let gateway = start(Engine::Sqlite).await;
+    let response =
+        post(&gateway, "/batch", &json!([good().with("job", Value::Null), good()])).await;
+    assert_eq!(response.status(), 200);
+    assert_eq!(
+        response.json::<Value>().await.unwrap(),
+        json!({ "status": "partial_success", "summary": { "received": 2, "successful": 1, "failed": 1 },
+            "failed_events": [{ "index": 0, "reason": "job: is missing", "retriable": false }] })
+    );
+    assert_eq!(around(&gateway, "a").await, ["a > b"]);
+    send_batch(&gateway, &[]).await;
+    assert_eq!(post(&gateway, "/batch", &good()).await.status(), 400);
+}
+
+#[tokio::test]
+async fn a_zipped_body_is_read_up_to_the_limit() {
+    let gateway = start(Engine::Sqlite).await;
+    let body = zipped(good().to_string().as_bytes());
+    assert_eq!(post_zipped(&gateway, "", body[..body.len() / 2].to_vec()).await.0, 400);
+    assert_eq!(post_zipped(&gateway, "", body).await.0, 200);
+    assert_eq!(around(&gateway, "a").await, ["a > b"]);
+
+    let (bomb, before) = (zipped(&vec![b' '; 100 << 20]), gateway.peak_megabytes());
+    for route in ["", "/batch"] {
+        let (status, reply) = post_zipped(&gateway, route, bomb.clone()).await;
+        assert!(status == 413 && reply.contains("body: is over 8388608 bytes"), "{status} {reply}");
+    }
+    assert!(gateway.peak_megabytes() < before + 70);
+}
+
+#[tokio::test]
+async fn events_need_an_ingester_and_stay_in_its_tenant() {
+    let (mut gateway, operator) = setup().start_guarded().await;
+    let (viewer, ingester) =
+        (gateway.new_key("v", "VIEWER").await, gateway.new_key("i", "INGESTER").await);
+    for (key, status) in [("vw_wrong", 401), (&viewer, 403), (&ingester, 200)] {
+        gateway.act_as(key, None);
+        let child = good().with("run.facets.parent", parent("app", "p"));
+        assert_eq!(post(&gateway, "", &child).await.status(), status);
+    }
+    gateway.act_as(&operator, None);
+    move_to_new_tenant(&mut gateway, &operator).await;
+    assert_eq!(gateway.get("{ jobRun(runId: \"r\") { state } }").await, Value::Null);
+    send(&gateway, &event("START", 1, "app", "p")).await;
+    let children = gateway.get("{ jobRun(runId: \"p\") { children { totalCount } } }").await;
+    assert_eq!(children["children"]["totalCount"], 0);
+    assert_eq!(names(&gateway, "TABLE, JOB").await, ["app"]);
+}
