@@ -146,7 +146,7 @@ artifact! {
         }
         optional {
             message: String,
-            failures: Option<i64>,
+            failures: Option<f64>,
             execution_time: f64,
             timing: Vec<Timing>,
         }

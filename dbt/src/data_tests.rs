@@ -101,7 +101,7 @@ fn result(test: &Node, run: &RunResults, ran: &RunResult) -> Option<TestResult> 
     let ended = ran.timing.iter().filter_map(|step| Some(step.completed_at?.0)).max();
     Some(TestResult {
         outcome,
-        failures: ran.failures.filter(|_| outcome != CheckOutcome::Error),
+        failures: ran.failures.filter(|_| outcome != CheckOutcome::Error).map(|rows| rows as i64),
         message,
         duration_ms: (ran.execution_time * 1000.0) as i64,
         failing_rows_sql: test.sql().filter(|_| outcome == CheckOutcome::Failed).and_then(text),

@@ -34,6 +34,11 @@ fn short(path: &Path) -> Path {
     Path::new(&path.parts()[path.parts().len().saturating_sub(2)..])
 }
 
+/// The digests of the short names that several of these tables have.
+pub(super) fn shared_tails(tables: &[Table]) -> FxHashSet<i64> {
+    tables.iter().map(|table| short(&table.path).digest()).duplicates().collect()
+}
+
 impl Import<'_> {
     pub(super) fn source_id(&self) -> Option<SourceId> {
         self.source.as_ref().map(|source| source.id)
@@ -75,6 +80,7 @@ impl Import<'_> {
                 }
                 one_or_deleted => one_or_deleted.last().copied(),
             };
+            // What another source once had says nothing of this project's table.
             let own = own.filter(|own| {
                 own.is_live() || own.source_id == self.source_id() || self.has(own.id)
             });
@@ -135,10 +141,7 @@ impl Import<'_> {
                 && met.name.parts().len() == tail.parts().len()
                 && (met.asset.source_id.is_none() || met.asset.source_id == self.source_id())
         };
-        let is_rival = |table: &&Table| table.path.ends_with(&tail, CasePolicy::Insensitive);
-        let is_sure = !others.is_empty()
-            && others.iter().all(stands_in)
-            && self.project.tables.iter().filter(is_rival).count() == 1;
+        let is_sure = others.iter().all(stands_in) && !self.shared_tails.contains(&tail.digest());
         if is_sure { others.iter().map(|met| &met.asset).collect() } else { Vec::new() }
     }
 }

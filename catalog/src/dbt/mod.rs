@@ -39,7 +39,8 @@ struct Import<'a> {
     source: Option<Source>,
     /// The project's claims when the import began.
     former: FxHashMap<AssetId, DbtClaim>,
-    /// What one of the project's tables is in the catalog, for each that has been built so far.
+    shared_tails: FxHashSet<i64>,
+    /// What each of the project's tables is in the catalog, as far as they have been built.
     placed: Vec<Placed>,
     /// What the import could not do, for people.
     shortfalls: Vec<String>,
@@ -74,6 +75,7 @@ impl Catalog {
             project,
             source: scope.source_called(settings.source.as_deref()).await?,
             former: claims::of_project(scope, settings.digest()).await?,
+            shared_tails: identify::shared_tails(&project.tables),
             placed: Vec::new(),
             shortfalls: Vec::new(),
         };

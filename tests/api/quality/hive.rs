@@ -89,9 +89,8 @@ async fn q2_awkward_names_and_values_stay_what_they_are() {
     let values =
         ["it's", r"a\", r"\d\u0041", "${env:HOME}", "x --- y", "two\nlines", "北京", "50\\%"];
     let hex = |text: &str| text.bytes().map(|byte| format!("{byte:02x}")).collect::<String>();
-    let rows = values.map(|text| {
-        format!("(9223372036854775807, CAST(unhex('{}') AS string), 'ab')", hex(text))
-    });
+    let rows = values
+        .map(|text| format!("(9223372036854775807, CAST(unhex('{}') AS string), 'ab')", hex(text)));
     let sql = format!(
         "CREATE TABLE t (`order` bigint, `zip code` string, `Seat``No` char(5)) STORED AS PARQUET;
         INSERT INTO t VALUES {}",
