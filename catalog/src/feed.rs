@@ -123,7 +123,10 @@ impl Catalog {
             Some(cursor) => cursor.parse()?,
             None => self.log_head(caller).await?,
         };
-        Ok(self.entries(caller, self.commits_from(caller, at, 0).await?).await?.remove(0))
+        Ok(self
+            .entries(caller, self.store.commits_from(caller.tenant, at, 0).await?)
+            .await?
+            .remove(0))
     }
 
     /// A cursor is a position and, where it names one event of that commit, a dot and its number.

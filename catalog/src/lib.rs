@@ -31,14 +31,14 @@ pub use assets::{Description, NameQuery};
 pub use definitions::Applied;
 pub use error::{Candidate, Code, Error, Result};
 pub use feed::{AlertEvent, CatalogEvent};
-pub use labels::{Label, Named};
+pub use labels::{Carrier, Label, Named};
 pub use lineage::*;
 pub use notify::{Destination, Outgoing};
 pub use openlineage::JobRun;
 pub use page::{Cursor, MAX_PAGE, Page, Paging};
 pub use quality::*;
 pub use search::{Found, SearchHit, SearchRequest, SearchResults};
-pub use store::{Commit, Position, count_queries, queries_so_far};
+pub use store::{CacheSettings, Commit, Position, count_queries, queries_so_far, with_cache};
 pub use sync::{ElasticsearchOptions, Lease, Obsolete, ProjectionStatus, Projections, SearchStore};
 pub use veinway_entities::{
     alert::Model as Alert, api_key::Model as ApiKey, asset::Model as Asset,
@@ -57,6 +57,7 @@ pub use work::{Outcome, Progress};
 pub struct Settings {
     /// The URL of the record's database.
     pub database: String,
+    pub cache: CacheSettings,
     pub key: SecretKey,
     /// Makes `key` the store's key, although its credentials were encrypted with another.
     pub adopt_key: bool,
@@ -100,7 +101,7 @@ impl Deref for Catalog {
 
 impl Catalog {
     pub async fn open(settings: Settings) -> Result<Self> {
-        let store = store::Store::open(&settings.database).await?;
+        let store = store::Store::open(&settings.database, settings.cache).await?;
         let key = access::Keyring { current: settings.key, previous: settings.previous_key };
         key.take_over(store.bookkeeping(), settings.adopt_key).await?;
         store.add_first_tenant().await?;

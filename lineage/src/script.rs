@@ -34,6 +34,10 @@ impl Script {
         syntax::parse(sql.trim_start_matches('\u{feff}').into(), dialect, default_database)
     }
 
+    pub fn sql(&self) -> &str {
+        &self.sql
+    }
+
     /// Every lasting table that the script reads or writes, once each, qualified and folded.
     /// Names that turn out to be CTEs or temporary tables may be among them.
     pub fn tables(&self) -> &[Path] {

@@ -22,6 +22,9 @@ pub struct Changes {
     /// Assets of which only statistics, properties or SQL changed, which no projection holds.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub details: BTreeSet<AssetId>,
+    /// Whether any asset gained or lost a name.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_names: bool,
     /// Edges that were opened or closed.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub edges: BTreeSet<EdgeId>,
@@ -56,6 +59,7 @@ impl Changes {
     pub fn merge(&mut self, other: Self) {
         self.assets.extend(other.assets);
         self.details.extend(other.details);
+        self.has_names |= other.has_names;
         self.edges.extend(other.edges);
         self.tags.extend(other.tags);
         self.classifications.extend(other.classifications);

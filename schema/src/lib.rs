@@ -14,7 +14,7 @@ use async_graphql::{Request, Response, parser::types::OperationType, value};
 use futures::{FutureExt, StreamExt, stream, stream::BoxStream};
 pub use request::Prepared;
 use tracing::Instrument;
-use veinway_catalog::{Caller, Catalog, Code, Error, count_queries};
+use veinway_catalog::{Caller, Catalog, Code, Error, count_queries, with_cache};
 use veinway_resolvers::{Executable, Session};
 
 pub use self::errors::refusal;
@@ -86,7 +86,7 @@ impl Api {
                     format!("the query took over {:?} (--request-timeout)", self.deadline),
                 ))
             };
-            tokio::time::timeout(self.deadline, run).await.unwrap_or_else(late)
+            tokio::time::timeout(self.deadline, with_cache(run)).await.unwrap_or_else(late)
         };
         self.errors.coded(match outcome.and_then(|outcome| Ok((outcome, session.settle()?))) {
             Ok(((response, queries), values)) => {

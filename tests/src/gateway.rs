@@ -54,6 +54,12 @@ impl Setup {
         self.env("VEINWAY_DATABASE", &record.url).env("VEINWAY_SECRET_KEY", SECRET_KEY)
     }
 
+    /// Names the embedded record's file as its database, so that a replica opens the same.
+    pub fn sharing_its_file(self) -> Self {
+        let url = format!("sqlite://{}", self.data().join("catalog.db").display());
+        self.env("VEINWAY_DATABASE", &url).env("VEINWAY_SECRET_KEY", SECRET_KEY)
+    }
+
     pub fn with(mut self, options: &[&str]) -> Self {
         self.options.extend(options.iter().map(ToString::to_string));
         self

@@ -17,7 +17,7 @@ use veinway_model::{AssetId, AssetKind, AssetStatus, Path};
 pub(crate) use editor::{ColumnSpec, Editor};
 pub use find::NameQuery;
 pub use read::Description;
-pub(crate) use read::columns_of;
+pub(crate) use read::{columns_of, rows_of_assets};
 
 use crate::{
     Asset, Error, Result,

@@ -9,9 +9,10 @@ use sea_orm::{
 use veinway_entities::{asset, asset_name};
 use veinway_model::{AssetId, AssetKind, CasePolicy, Path, SourceId, TenantId};
 
+use super::rows_of_assets;
 use crate::{
     Asset, Candidate, Code, Error, Result,
-    store::{Scope, grouped},
+    store::{Scope, Shelf, grouped},
 };
 
 const MAX_CANDIDATES: usize = 20;
@@ -71,8 +72,27 @@ pub(crate) async fn ending_in<'p>(
     scope: Scope<'_>,
     tails: impl IntoIterator<Item = &'p Path>,
 ) -> Result<Matches> {
-    let digests = tails.into_iter().map(|tail| digest(scope.tenant, tail)).collect();
-    look_up(scope, digests, None).await
+    let digests = tails.into_iter().map(|tail| digest(scope.tenant, tail)).collect_vec();
+    let memo = scope.memo().await?;
+    let (kept, missing) = memo.recall::<_, Vec<(AssetId, Path, bool)>>(Shelf::Names, &digests);
+    let mut matches = look_up(scope, missing.clone(), None).await?;
+    for digest in missing {
+        let met = matches.by_digest.get(&digest).map_or(&[][..], Vec::as_slice);
+        let names = met.iter().map(|met| (met.asset.id, &met.name, met.is_current));
+        memo.keep(Shelf::Names, digest, None, &names.collect_vec());
+        for Match { asset, .. } in met {
+            memo.keep(Shelf::Rows, asset.id, Some(asset.id), asset);
+        }
+    }
+    let assets =
+        rows_of_assets(scope, &kept.values().flatten().map(|met| met.0).collect_vec()).await?;
+    for (digest, names) in kept {
+        let met = names.into_iter().filter_map(|(id, name, is_current)| {
+            Some(Match { asset: assets.get(&id)?.clone(), name, is_current })
+        });
+        matches.by_digest.insert(digest, met.collect());
+    }
+    Ok(matches)
 }
 
 /// The assets, of any status, that have one of these whole names.
@@ -86,6 +106,9 @@ pub(crate) async fn exactly<'p>(
 
 async fn look_up(scope: Scope<'_>, digests: Vec<i64>, only: Option<Expr>) -> Result<Matches> {
     use asset_name::Column;
+    if digests.is_empty() {
+        return Ok(Matches { tenant: scope.tenant, by_digest: FxHashMap::default() });
+    }
     let mut select = asset::Entity::find()
         .column(Column::TailDigest)
         .column(Column::IsCurrent)

@@ -8,10 +8,10 @@ use veinway_entities::{
 };
 use veinway_model::{AssetId, AssetKind, Origin, Properties};
 
-use super::is_live;
+use super::{is_live, logged_as};
 use crate::{
     Asset, Caller, Catalog, Cursor, Page, Paging, Result, SchemaVersion,
-    store::{Order, Scope, grouped, keyed},
+    store::{Order, Scope, Shelf, grouped, keyed},
 };
 
 /// What one origin says of an asset.
@@ -26,15 +26,33 @@ pub(crate) async fn columns_of(
     scope: Scope<'_>,
     datasets: &[AssetId],
 ) -> Result<FxHashMap<AssetId, Vec<Asset>>> {
-    let mut columns =
-        scope.by(asset::Entity::find(), asset::Column::ParentId, datasets.to_vec()).await?;
-    columns.retain(|column| column.kind == AssetKind::Column && column.is_live());
-    let mut columns =
-        grouped(columns.into_iter().filter_map(|column| Some((column.parent_id?, column))));
-    columns
-        .values_mut()
-        .for_each(|columns| columns.sort_by_key(|column| (column.position, column.id)));
-    Ok(columns)
+    let memo = scope.memo().await?;
+    let (mut found, missing) = memo.recall(Shelf::Columns, datasets);
+    let mut read =
+        scope.by(asset::Entity::find(), asset::Column::ParentId, missing.clone()).await?;
+    read.retain(|column| column.kind == AssetKind::Column && column.is_live());
+    let mut read = grouped(read.into_iter().filter_map(|column| Some((column.parent_id?, column))));
+    for dataset in missing.into_iter().unique() {
+        let mut columns = read.remove(&dataset).unwrap_or_default();
+        columns.sort_by_key(|column| (column.position, column.id));
+        memo.keep(Shelf::Columns, dataset, Some(dataset), &columns);
+        found.insert(dataset, columns);
+    }
+    found.retain(|_, columns| !columns.is_empty());
+    Ok(found)
+}
+
+pub(crate) async fn rows_of_assets(
+    scope: Scope<'_>,
+    ids: &[AssetId],
+) -> Result<FxHashMap<AssetId, Asset>> {
+    let memo = scope.memo().await?;
+    let (mut found, missing) = memo.recall(Shelf::Rows, ids);
+    for asset in scope.get_many::<asset::Entity>(missing).await? {
+        memo.keep(Shelf::Rows, asset.id, Some(logged_as(&asset)), &asset);
+        found.insert(asset.id, asset);
+    }
+    Ok(found)
 }
 
 impl Cursor {
@@ -55,7 +73,7 @@ impl Catalog {
         caller: &Caller,
         ids: &[AssetId],
     ) -> Result<FxHashMap<AssetId, Asset>> {
-        self.rows_of::<asset::Entity, _>(caller, ids, |asset| asset.id).await
+        rows_of_assets(self.store.read(caller.tenant), ids).await
     }
 
     pub async fn columns(

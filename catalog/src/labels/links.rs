@@ -6,6 +6,7 @@ use sea_orm::{
     ColumnTrait, EntityTrait, QueryFilter, QuerySelect, QueryTrait, Select,
     sea_query::{Expr, ExprTrait, SelectStatement},
 };
+use serde::{Serialize, de::DeserializeOwned};
 use veinway_entities::{Tenanted, asset, asset_owner, asset_tag, asset_term, owner, tag, term};
 use veinway_model::{Action, AssetId, Origin, TenantId};
 
@@ -14,16 +15,17 @@ use crate::{
     Asset, Caller, Catalog, Error, Page, Paging, Result,
     assets::{is_live, logged_as},
     check,
-    store::{Order, Scope, WriteTx, grouped},
+    store::{Order, Scope, Shelf, WriteTx, grouped},
 };
 
 type LinkOf<L> = <<L as Label>::Links as EntityTrait>::Model;
 
 /// What can be attached to an asset.
-pub trait Label: Named {
+pub trait Label: Named + Serialize + DeserializeOwned {
     type Links: Tenanted;
 
     const FIELD: &'static str;
+    const SHELF: Shelf;
     const ASSET: ColumnOf<Self::Links>;
     const LABEL: ColumnOf<Self::Links>;
     const ORIGIN: ColumnOf<Self::Links>;
@@ -54,11 +56,12 @@ pub trait Label: Named {
 }
 
 macro_rules! labels {
-    ($($module:ident by $links:ident as $field:literal, masks if $masks:expr;)+) => {$(
+    ($($module:ident by $links:ident as $field:literal on $shelf:ident, masks if $masks:expr;)+) => {$(
         impl Label for $module::Model {
             type Links = $links::Entity;
 
             const FIELD: &'static str = $field;
+            const SHELF: Shelf = Shelf::$shelf;
             const ASSET: $links::Column = $links::Column::AssetId;
             const LABEL: $links::Column = $links::Column::LabelId;
             const ORIGIN: $links::Column = $links::Column::Origin;
@@ -75,9 +78,28 @@ macro_rules! labels {
 }
 
 labels! {
-    owner by asset_owner as "ownerIds", masks if |_| false;
-    tag by asset_tag as "tagIds", masks if |tag: &tag::Model| tag.mask.is_some();
-    term by asset_term as "termIds", masks if |_| false;
+    owner by asset_owner as "ownerIds" on Owners, masks if |_| false;
+    tag by asset_tag as "tagIds" on Tags, masks if |tag: &tag::Model| tag.mask.is_some();
+    term by asset_term as "termIds" on Terms, masks if |_| false;
+}
+
+/// An asset whose labels are wanted.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Carrier {
+    id: AssetId,
+    logged_as: AssetId,
+}
+
+impl From<&Asset> for Carrier {
+    fn from(asset: &Asset) -> Self {
+        Self { id: asset.id, logged_as: logged_as(asset) }
+    }
+}
+
+impl From<Carrier> for i64 {
+    fn from(carrier: Carrier) -> Self {
+        carrier.id.0
+    }
 }
 
 /// Each asset's labels, by name.
@@ -88,7 +110,26 @@ pub(crate) async fn linked<L: Label>(
     by_carrier(scope, L::Table::find(), assets).await
 }
 
-/// The same, without those that were inherited along lineage.
+/// The same, from the cache where it can be.
+pub(crate) async fn carried<L: Label>(
+    scope: Scope<'_>,
+    assets: &[Carrier],
+) -> Result<FxHashMap<Carrier, Vec<L>>> {
+    let memo = scope.memo().await?;
+    let (mut found, missing) = memo.recall(L::SHELF, assets);
+    if missing.is_empty() {
+        return Ok(found);
+    }
+    let mut read = linked(scope, &missing.iter().map(|asset| asset.id).collect_vec()).await?;
+    for asset in missing.into_iter().unique() {
+        let labels: Vec<L> = read.remove(&asset.id).unwrap_or_default();
+        memo.keep(L::SHELF, asset, Some(asset.logged_as), &labels);
+        found.insert(asset, labels);
+    }
+    Ok(found)
+}
+
+/// Like `linked`, without those that were inherited along lineage.
 pub(super) async fn given<L: Label>(
     scope: Scope<'_>,
     assets: &[AssetId],
@@ -166,9 +207,9 @@ impl Catalog {
     pub async fn labels_of<L: Label>(
         &self,
         caller: &Caller,
-        assets: &[AssetId],
-    ) -> Result<FxHashMap<AssetId, Vec<L>>> {
-        linked(self.store.read(caller.tenant), assets).await
+        assets: &[Carrier],
+    ) -> Result<FxHashMap<Carrier, Vec<L>>> {
+        carried(self.store.read(caller.tenant), assets).await
     }
 
     /// For each label, a page of the assets that carry it, newest first.
@@ -205,10 +246,10 @@ impl Catalog {
         let found = tx.read().live_assets(field, assets).await?;
         let labels = tx.require_all::<L>(ids).await?;
         let by_people = L::Table::find().filter(L::ORIGIN.eq(Origin::Person));
-        let carried = by_carrier::<L>(tx.read(), by_people, assets).await?;
+        let had = by_carrier::<L>(tx.read(), by_people, assets).await?;
         let mut links = Vec::new();
         for (asset, label) in found.iter().cartesian_product(&labels) {
-            if !carried.get(&asset.id).is_some_and(|carried| carried.contains(label)) {
+            if !had.get(&asset.id).is_some_and(|had| had.contains(label)) {
                 links.push(L::link(caller.tenant, asset.id, label.id(), Origin::Person));
             }
         }

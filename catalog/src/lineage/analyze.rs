@@ -15,6 +15,8 @@ use crate::{
     sources::dialect_of,
 };
 
+const SHORT_BYTES: usize = 16 * 1024;
+
 /// An analysis, and the catalog's name for each dataset in it that the catalog has.
 pub struct SqlAnalysis {
     pub analysis: Analysis,
@@ -40,7 +42,18 @@ impl SqlAnalysis {
     }
 }
 
-/// Parses off the async threads, as a large script takes a while.
+/// Keeps work on SQL of this length from holding up other tasks. For short SQL it is they that move
+/// to another thread, since waking one and being woken takes as long as the work.
+async fn aside<T: Send + 'static>(
+    sql_bytes: usize,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    if sql_bytes <= SHORT_BYTES {
+        return Ok(tokio::task::block_in_place(work));
+    }
+    Ok(tokio::task::spawn_blocking(work).await?)
+}
+
 pub(crate) async fn parse(
     sql: &str,
     dialect: SqlDialect,
@@ -49,8 +62,7 @@ pub(crate) async fn parse(
     let database = default_database.filter(|name| !name.is_empty());
     let database = database.map(|name| check::path("defaultDatabase", name)).transpose()?;
     let sql = sql.to_owned();
-    let parsed =
-        tokio::task::spawn_blocking(move || Script::parse(&sql, dialect, database.as_ref()));
+    let parsed = aside(sql.len(), move || Script::parse(&sql, dialect, database.as_ref()));
     parsed.await?.map(Arc::new).map_err(|cause| Error::bad_input("sql", cause))
 }
 
@@ -59,7 +71,7 @@ pub(super) async fn analyze(
     schemas: Schemas,
     sink: Option<Sink>,
 ) -> Result<Analysis> {
-    Ok(tokio::task::spawn_blocking(move || script.analyze(&schemas, sink.as_ref())).await?)
+    aside(script.sql().len(), move || script.analyze(&schemas, sink.as_ref())).await
 }
 
 impl Catalog {

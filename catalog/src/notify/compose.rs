@@ -13,7 +13,7 @@ use veinway_model::{
 
 use super::deliveries::{self, notification};
 use crate::{
-    Alert, Caller, Catalog, Cause, Evidence, ImpactRequest, Owner, Paging, Result,
+    Alert, Caller, Catalog, Cause, Evidence, ImpactRequest, Owner, Paging, Result, labels::linked,
     quality::AlertMatcher, store::grouped,
 };
 
@@ -176,8 +176,8 @@ impl Catalog {
             );
         }
         let ids = ids.into_iter().unique().take(MAX_DASHBOARDS as usize).collect_vec();
-        let (dashboards, mut owners) =
-            (self.assets(caller, &ids).await?, self.labels_of::<Owner>(caller, &ids).await?);
+        let dashboards = self.assets(caller, &ids).await?;
+        let mut owners = linked::<Owner>(self.store.read(caller.tenant), &ids).await?;
         let affected =
             ids.iter().filter_map(|id| dashboards.get(id)).map(|dashboard| AffectedDashboard {
                 name: dashboard.name.clone(),

@@ -11,8 +11,9 @@ use veinway_model::{AssetId, AssetKind, AssetStatus, SourceId};
 use veinway_search::{ColumnText, Document};
 
 use crate::{
-    Asset, Label, Named, Owner, Result, Tag, Term,
-    labels::linked,
+    Asset, AssetDetail, Label, Named, Owner, Result, Tag, Term,
+    assets::columns_of,
+    labels::{carried, linked},
     store::{Scope, grouped, keyed},
 };
 
@@ -76,9 +77,8 @@ impl AssetText {
 
     /// The columns of these assets, deleted ones included.
     pub async fn columns_of(record: Scope<'_>, assets: &[Self]) -> Result<Vec<Self>> {
-        let is_dataset =
-            |asset: &&Self| !matches!(asset.kind, AssetKind::Column | AssetKind::Database);
-        let datasets = assets.iter().filter(is_dataset).map(|asset| asset.id).collect_vec();
+        let datasets = assets.iter().filter(|asset| has_columns(asset.kind));
+        let datasets = datasets.map(|asset| asset.id).collect_vec();
         let mut columns = Self::by(record, Column::ParentId, datasets).await?;
         columns.retain(|column| column.kind == AssetKind::Column);
         columns.sort_unstable_by_key(|column| column.id);
@@ -88,6 +88,14 @@ impl AssetText {
     pub fn is_live(&self) -> bool {
         self.status != AssetStatus::Deleted
     }
+
+    fn column_of(&self) -> Option<AssetId> {
+        self.parent.filter(|_| self.kind == AssetKind::Column)
+    }
+}
+
+fn has_columns(kind: AssetKind) -> bool {
+    !matches!(kind, AssetKind::Column | AssetKind::Database)
 }
 
 /// The live ones among `columns`, as text of their datasets.
@@ -108,35 +116,69 @@ pub(super) async fn describe(
     let owners = labels::<Owner>(record, &ids).await?;
     let sources = assets.iter().filter_map(|asset| asset.source).dedup().collect_vec();
     let sources = keyed(record.get_many::<source::Entity>(sources).await?, Named::id);
-    let services =
-        assets.iter().filter(|asset| matches!(asset.kind, AssetKind::Api | AssetKind::Application));
-    let services = services.map(|asset| asset.id).collect_vec();
-    let details = keyed(record.get_many::<asset_detail::Entity>(services).await?, |it| it.asset_id);
+    let details =
+        details(record, assets.iter().map(|asset| (asset.id, asset.kind)).collect()).await?;
     let databases = databases(record, &assets).await?;
 
     let document = |asset: AssetText| {
-        let (id, column_of) = (asset.id, asset.parent.filter(|_| asset.kind == AssetKind::Column));
-        let glossary = terms.get(&id).into_iter().flatten();
-        let synonyms = glossary.flat_map(|term| term.synonyms.iter().chain([&term.name]));
-        let handles = details.get(&id).into_iter().flat_map(|it| it.code.iter().chain(&it.url));
+        let (id, columns) = (asset.id, columns.remove(&asset.id).unwrap_or_default());
         Document {
-            id: id.0,
-            parent: column_of.map(i64::from),
-            kind: asset.kind.into(),
-            name: asset.name,
-            qualified_name: asset.qualified_name,
-            description: asset.description,
-            columns: columns.remove(&id).unwrap_or_default(),
-            synonyms: synonyms.chain(handles).cloned().collect(),
             source: asset.source.and_then(|id| Some(sources.get(&id)?.name.clone())),
-            database: databases.get(&column_of.unwrap_or(id)).cloned(),
+            database: databases.get(&asset.column_of().unwrap_or(id)).cloned(),
             tags: names(tags.get(&id)),
             terms: names(terms.get(&id)),
             owners: names(owners.get(&id)),
-            status: Some(asset.status),
+            ..worded(asset, columns, terms.get(&id), details.get(&id))
         }
     };
     Ok(assets.into_iter().map(document).collect())
+}
+
+/// Documents that have only the texts that a highlight can show.
+pub(super) async fn texts(record: Scope<'_>, assets: &[&Asset]) -> Result<Vec<Document>> {
+    let datasets = assets.iter().filter(|asset| has_columns(asset.kind)).map(|asset| asset.id);
+    let mut columns = columns_of(record, &datasets.collect_vec()).await?;
+    let carriers = assets.iter().copied().map_into().collect_vec();
+    let terms = carried::<Term>(record, &carriers).await?;
+    let details =
+        details(record, assets.iter().map(|asset| (asset.id, asset.kind)).collect()).await?;
+    let document = |&asset: &&Asset| {
+        let columns = columns.remove(&asset.id).into_iter().flatten();
+        let columns = columns.map(|it| ColumnText { name: it.name, comment: it.description });
+        worded(asset.into(), columns.collect(), terms.get(&asset.into()), details.get(&asset.id))
+    };
+    Ok(assets.iter().map(document).collect())
+}
+
+fn worded(
+    asset: AssetText,
+    columns: Vec<ColumnText>,
+    terms: Option<&Vec<Term>>,
+    detail: Option<&AssetDetail>,
+) -> Document {
+    let glossary = terms.into_iter().flatten();
+    let synonyms = glossary.flat_map(|term| term.synonyms.iter().chain([&term.name]));
+    let handles = detail.into_iter().flat_map(|it| it.code.iter().chain(&it.url));
+    Document {
+        parent: asset.column_of().map(i64::from),
+        qualified_name: asset.qualified_name,
+        description: asset.description,
+        columns,
+        synonyms: synonyms.chain(handles).cloned().collect(),
+        status: Some(asset.status),
+        ..Document::new(asset.id.0, asset.kind.into(), &asset.name)
+    }
+}
+
+/// Those of the assets that are also known by a code or a URL.
+async fn details(
+    record: Scope<'_>,
+    assets: Vec<(AssetId, AssetKind)>,
+) -> Result<FxHashMap<AssetId, AssetDetail>> {
+    let is_service = |kind| matches!(kind, AssetKind::Api | AssetKind::Application);
+    let ids = assets.into_iter().filter_map(|(id, kind)| is_service(kind).then_some(id));
+    let details = record.get_many::<asset_detail::Entity>(ids.collect_vec()).await?;
+    Ok(keyed(details, |detail| detail.asset_id))
 }
 
 /// The name of the database that each asset is or lies in, where a column stands for its dataset.

@@ -1,8 +1,8 @@
 //! From rows of the record to what search knows them by.
 
 use itertools::{Itertools, chain};
-use veinway_entities::{Tenanted, alert, asset, audit_entry, owner, tag, term};
-use veinway_model::search::SearchKind;
+use veinway_entities::{Tenanted, alert, audit_entry, owner, tag, term};
+use veinway_model::{AssetId, search::SearchKind};
 use veinway_search::Document;
 
 use super::{
@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     Named, Result,
+    assets::rows_of_assets,
     store::{Scope, grouped, keyed},
 };
 
@@ -36,12 +37,12 @@ pub(super) async fn load(record: Scope<'_>, ids: &[(SearchKind, i64)]) -> Result
             SearchKind::Alert => rows::<alert::Entity>(record, ids, Found::Alert).await?,
             SearchKind::Audit => rows::<audit_entry::Entity>(record, ids, Found::Audit).await?,
             _ => {
-                assets.extend(ids);
+                assets.extend(ids.into_iter().map(AssetId));
                 continue;
             }
         });
     }
-    found.extend(rows::<asset::Entity>(record, assets, Found::Asset).await?);
+    found.extend(rows_of_assets(record, &assets).await?.into_values().map(Found::Asset));
     found.retain(|found| found.asset().is_none_or(|asset| asset.is_live()));
     Ok(found)
 }
@@ -51,7 +52,17 @@ pub(super) async fn describe(record: Scope<'_>, found: &[Found]) -> Result<Vec<D
     let assets = found.iter().filter_map(Found::asset).map(AssetText::from).collect_vec();
     let columns = assets::by_dataset(&AssetText::columns_of(record, &assets).await?);
     let assets = assets::describe(record, assets, columns).await?;
+    Ok(chain!(assets, others(record, found).await?).collect())
+}
 
+/// The same, with only what a highlight can show.
+pub(super) async fn texts(record: Scope<'_>, found: &[Found]) -> Result<Vec<Document>> {
+    let assets =
+        assets::texts(record, &found.iter().filter_map(Found::asset).collect_vec()).await?;
+    Ok(chain!(assets, others(record, found).await?).collect())
+}
+
+async fn others(record: Scope<'_>, found: &[Found]) -> Result<Vec<Document>> {
     let steward = |found: &Found| if let Found::Term(term) = found { term.owner_id } else { None };
     let stewards = found.iter().filter_map(steward).collect_vec();
     let stewards = keyed(record.get_many::<owner::Entity>(stewards).await?, Named::id);
@@ -80,5 +91,5 @@ pub(super) async fn describe(record: Scope<'_>, found: &[Found]) -> Result<Vec<D
             },
         })
     });
-    Ok(chain!(assets, others).collect())
+    Ok(others.collect())
 }

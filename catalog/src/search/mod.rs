@@ -158,7 +158,7 @@ impl Catalog {
             documents::load(record, &found.hits.iter().map(|hit| (hit.kind, hit.id)).collect_vec())
                 .await?;
         let texts = if request.with_highlights {
-            documents::describe(record, &rows).await?
+            documents::texts(record, &rows).await?
         } else {
             Vec::new()
         };

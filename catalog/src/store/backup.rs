@@ -139,7 +139,7 @@ impl Catalog {
                 "that is not a backup that this version of Veinway can read",
             ));
         }
-        let db = Store::open(&settings.database).await?.writer.begin().await?;
+        let db = Store::open(&settings.database, settings.cache).await?.writer.begin().await?;
         // Every change leaves an audit entry.
         if audit_entry::Entity::find().one(&db).await?.is_some() {
             return Err(Error::conflict(

@@ -21,6 +21,7 @@ use sea_orm::{
 use tokio::sync::watch;
 use veinway_model::SourceKind;
 
+use super::cache::{Cache, CacheSettings};
 use crate::{Error, Result};
 
 const READERS: u32 = 16;
@@ -51,6 +52,7 @@ pub(crate) struct Store {
     pub(super) reader: DatabaseConnection,
     /// Apart from the readers, so that writers queueing for a lock never starve them.
     pub(super) writer: DatabaseConnection,
+    pub(super) cache: Option<Cache>,
     /// Rings when this process has written.
     pub(crate) wrote: watch::Sender<()>,
     /// Rings when any replica may have written.
@@ -59,10 +61,10 @@ pub(crate) struct Store {
 
 impl Store {
     /// Connects, and migrates.
-    pub async fn open(url: &str) -> Result<Self> {
+    pub async fn open(url: &str, cache: CacheSettings) -> Result<Self> {
         let store = Self::connect(url).await?;
         veinway_migrations::migrate(&store.writer).await.map_err(Error::unavailable)?;
-        Ok(store)
+        Ok(Self { cache: Cache::new(cache), ..store })
     }
 
     pub(super) async fn connect(url: &str) -> Result<Self> {
@@ -83,7 +85,13 @@ impl Store {
                 _ = QUERIES.try_with(|count| count.update(|n| n + 1));
             });
         }
-        Ok(Self { reader, writer, wrote: watch::Sender::new(()), bell: watch::Sender::new(()) })
+        Ok(Self {
+            reader,
+            writer,
+            cache: None,
+            wrote: watch::Sender::new(()),
+            bell: watch::Sender::new(()),
+        })
     }
 
     /// The record's own file, if it is SQLite's.

@@ -71,6 +71,24 @@ impl Store {
         let head = Box::pin(tenant::Entity::find_by_id(tenant).one(&self.reader)).await?;
         head.ok_or_else(|| Error::not_found("tenant", "such tenant"))
     }
+
+    /// The commit at `after`, and up to `limit` more.
+    pub async fn commits_from(
+        &self,
+        tenant: TenantId,
+        after: Position,
+        limit: u64,
+    ) -> Result<Vec<Commit>> {
+        let scope = self.read(tenant);
+        let from = commit::Column::Revision.gte(after.revision);
+        let select = scope.find().filter(from).order_by_asc(commit::Column::Revision);
+        let commits = scope.all::<commit::Entity>(select.limit(limit + 1)).await?;
+        if commits.first().map(Position::from) != Some(after) {
+            let cause = "the cursor is over 7 days old, or the catalog was restored from a backup";
+            return Err(Error::new(Code::CursorExpired, cause).at("after"));
+        }
+        Ok(commits)
+    }
 }
 
 impl Catalog {
@@ -93,25 +111,7 @@ impl Catalog {
         after: Position,
         limit: u64,
     ) -> Result<Vec<Commit>> {
-        Ok(self.commits_from(caller, after, limit).await?.split_off(1))
-    }
-
-    /// The same, preceded by the commit at `after` itself.
-    pub(crate) async fn commits_from(
-        &self,
-        caller: &Caller,
-        after: Position,
-        limit: u64,
-    ) -> Result<Vec<Commit>> {
-        let scope = self.store.read(caller.tenant);
-        let from = commit::Column::Revision.gte(after.revision);
-        let select = scope.find().filter(from).order_by_asc(commit::Column::Revision);
-        let commits = scope.all::<commit::Entity>(select.limit(limit + 1)).await?;
-        if commits.first().map(Position::from) != Some(after) {
-            let cause = "the cursor is over 7 days old, or the catalog was restored from a backup";
-            return Err(Error::new(Code::CursorExpired, cause).at("after"));
-        }
-        Ok(commits)
+        Ok(self.store.commits_from(caller.tenant, after, limit).await?.split_off(1))
     }
 
     /// Forgets old commits. The last old one stays, since a follower that is up to date on a quiet

@@ -1,12 +1,14 @@
 //! Access to the record's database: connections, reads, writes and the change log.
 
 mod backup;
+mod cache;
 mod connect;
 mod lists;
 mod log;
 mod scope;
 mod write;
 
+pub use cache::{CacheSettings, Shelf, with_cache};
 pub(crate) use connect::Store;
 pub use connect::{count_queries, queries_so_far};
 pub(crate) use lists::Order;

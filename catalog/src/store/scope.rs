@@ -25,7 +25,7 @@ type Rows<'a, T> = BoxFuture<'a, Result<Vec<T>>>;
 
 #[derive(Clone, Copy)]
 pub(super) enum Db<'a> {
-    Pool(&'a DatabaseConnection),
+    Pool(&'a Store),
     Tx(&'a DatabaseTransaction),
 }
 
@@ -38,7 +38,7 @@ pub(crate) struct Scope<'a> {
 
 impl Store {
     pub fn read(&self, tenant: TenantId) -> Scope<'_> {
-        Scope { db: Db::Pool(&self.reader), tenant }
+        Scope { db: Db::Pool(self), tenant }
     }
 
     /// For reads that span tenants, which only the server's own loops make.
@@ -56,7 +56,7 @@ impl Store {
 impl<'a> Scope<'a> {
     pub fn backend(self) -> DbBackend {
         match self.db {
-            Db::Pool(db) => db.get_database_backend(),
+            Db::Pool(store) => store.reader.get_database_backend(),
             Db::Tx(db) => db.get_database_backend(),
         }
     }
@@ -65,7 +65,7 @@ impl<'a> Scope<'a> {
         let statement: Statement = self.backend().build(&select);
         Box::pin(async move {
             Ok(match self.db {
-                Db::Pool(db) => db.query_all_raw(statement).await?,
+                Db::Pool(store) => store.reader.query_all_raw(statement).await?,
                 Db::Tx(db) => db.query_all_raw(statement).await?,
             })
         })

@@ -1,16 +1,19 @@
 //! The only way to change the catalog.
 
+use std::any::TypeId;
+
 use sea_orm::{
     ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, IdenStatic, Iterable,
     ModelTrait, PrimaryKeyToColumn, QueryFilter, QueryTrait, Statement, StatementBuilder,
     TransactionTrait, Value,
     sea_query::{Expr, ExprTrait, InsertStatement, OnConflict, Query},
 };
-use veinway_entities::{Json, Tenanted, commit, tenant};
+use veinway_entities::{Json, Tenanted, asset_name, commit, tenant};
 use veinway_model::{Action, AssetId, AuditSubject, Changes, Revision, TenantId, Timestamp};
 
 use super::{
     Scope, Store,
+    cache::Cache,
     scope::{Db, key_column, values},
 };
 use crate::{Caller, Error, Result, access::audit, labels::propagation};
@@ -181,7 +184,7 @@ impl WriteTx<'_> {
             if let Some(on_conflict) = &on_conflict {
                 insert.on_conflict(on_conflict.clone());
             }
-            self.execute(insert).await?;
+            self.write_to::<E>(insert).await?;
         }
         Ok(())
     }
@@ -204,7 +207,7 @@ impl WriteTx<'_> {
         for among in self.read().among(column, values(keys)) {
             let mut delete = E::delete_many().filter(among).into_query();
             delete.and_where_option(only.clone());
-            self.execute(delete).await?;
+            self.write_to::<E>(delete).await?;
         }
         Ok(())
     }
@@ -219,9 +222,14 @@ impl WriteTx<'_> {
             let mut update = E::update_many().filter(among).into_query();
             update
                 .values(columns.iter().map(|(column, value)| (*column, Expr::val(value.clone()))));
-            self.execute(update).await?;
+            self.write_to::<E>(update).await?;
         }
         Ok(())
+    }
+
+    async fn write_to<E: Tenanted>(&mut self, statement: impl StatementBuilder) -> Result<()> {
+        self.changes.has_names |= TypeId::of::<E>() == TypeId::of::<asset_name::Entity>();
+        self.execute(statement).await.map(drop)
     }
 
     /// The number of rows affected.
@@ -267,7 +275,9 @@ impl WriteTx<'_> {
             (self.caller.actor.to_string(), Json(std::mem::take(&mut self.changes)));
         let entry = commit::Model { tenant_id, revision, nonce, committed_at, actor, changes };
         self.insert::<commit::Entity>(vec![entry]).await?;
-        self.db.commit().await?;
+        let committed = self.db.commit().await;
+        self.store.cache.iter().for_each(Cache::note_write);
+        committed?;
         if !self.is_quiet {
             self.store.ring();
         }

@@ -101,7 +101,10 @@ impl Catalog {
         tenant: TenantId,
     ) -> Result<Option<(Arc<dyn Frontier>, GraphBackend)>> {
         let copy = &self.projections.graph;
-        let need = Need::Current(self.store.head(tenant).await?.lineage_revision);
+        let need = Need::Current(match self.store.read(tenant).memo().await?.lineage_revision() {
+            Some(revision) => revision,
+            None => self.store.head(tenant).await?.lineage_revision,
+        });
         Ok(self.serving(copy, tenant, need).await?.and_then(|target| copy.backend.graph(target)))
     }
 

@@ -11,7 +11,9 @@ pub use options::Options;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
-use veinway_catalog::{Catalog, ElasticsearchOptions, Fence, Projections, SearchStore};
+use veinway_catalog::{
+    CacheSettings, Catalog, ElasticsearchOptions, Fence, Projections, SearchStore,
+};
 use veinway_demo::Demo;
 use veinway_schema::Api;
 use veinway_worker::{Egress, Mailer, Redis, Worker};
@@ -117,6 +119,11 @@ async fn open_catalog(options: &Options, folder: &Folder, takes_tokens: bool) ->
         fence: Fence {
             sqlite_roots: access.sqlite_root.clone(),
             hosts: access.source_host.clone(),
+        },
+        cache: CacheSettings {
+            bytes: u64::from(options.limits.cache_mb) << 20,
+            // The folder's lock keeps out other servers, and restores.
+            is_sole_writer: options.store.database.is_none(),
         },
         check_timeout: options.limits.check_timeout,
         can_mail: options.work.smtp.is_some(),

@@ -110,6 +110,9 @@ pub struct Limits {
     /// The subscriptions that this replica holds at once; one credential may have half of them
     #[arg(long, env = "VEINWAY_MAX_SUBSCRIPTIONS", value_name = "COUNT", default_value_t = 5_000)]
     pub max_subscriptions: usize,
+    /// The memory for rows that queries have read; 0 keeps none
+    #[arg(long, env = "VEINWAY_CACHE_MB", value_name = "MEGABYTES", default_value_t = 256)]
+    pub cache_mb: u32,
     /// How long one query of a quality check may run at its source
     #[arg(long, env = "VEINWAY_CHECK_TIMEOUT", value_name = "TIME", default_value = "10m", value_parser = parse_duration)]
     pub check_timeout: Duration,

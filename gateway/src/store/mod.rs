@@ -71,6 +71,7 @@ impl StoreOptions {
         };
         Ok(Settings {
             database: self.url(folder)?,
+            cache: Default::default(),
             key: key("--secret-key", &self.secret_key)?.map_or_else(|| folder.key(), Ok)?,
             previous_key: key("--previous-secret-key", &self.previous_secret_key)?,
             adopt_key: self.adopt_secret_key,

@@ -91,17 +91,17 @@ impl Common {
 
     /// Who answers for it, by name.
     async fn owners(&self, ctx: &Context<'_>) -> Result<Many<Owner>> {
-        Ok(many(ctx.session().labels::<catalog::Owner>(self.0.id).await?, Owner))
+        Ok(many(ctx.session().labels::<catalog::Owner>(&self.0).await?, Owner))
     }
 
     /// Its tags, by name. A column's include those that it inherits.
     async fn tags(&self, ctx: &Context<'_>) -> Result<Many<Tag>> {
-        Ok(many(ctx.session().labels::<catalog::Tag>(self.0.id).await?, Tag))
+        Ok(many(ctx.session().labels::<catalog::Tag>(&self.0).await?, Tag))
     }
 
     /// The glossary terms that it is linked to, by name.
     async fn terms(&self, ctx: &Context<'_>) -> Result<Many<Term>> {
-        Ok(many(ctx.session().labels::<catalog::Term>(self.0.id).await?, Term))
+        Ok(many(ctx.session().labels::<catalog::Term>(&self.0).await?, Term))
     }
 
     /// Free-form facts, as an object of strings.

@@ -7,8 +7,7 @@ mod types;
 pub use mutation::LabelMutation;
 pub use query::LabelQuery;
 pub(crate) use types::{Classification, Owner, Tag, Term};
-use veinway_catalog::{Label, Named, Paging, Result};
-use veinway_model::AssetId;
+use veinway_catalog::{Asset, Label, Named, Paging, Result};
 
 use crate::{
     assets::{AnyAsset, wrap},
@@ -28,8 +27,11 @@ impl Session {
         }
     }
 
-    pub(crate) async fn labels<L: Label>(&self, asset: AssetId) -> Result<Option<Vec<L>>> {
-        self.load(asset, |catalog, caller, ids| Box::pin(catalog.labels_of::<L>(caller, ids))).await
+    pub(crate) async fn labels<L: Label>(&self, asset: &Asset) -> Result<Option<Vec<L>>> {
+        self.load(asset.into(), |catalog, caller, assets| {
+            Box::pin(catalog.labels_of::<L>(caller, assets))
+        })
+        .await
     }
 
     async fn carriers<L: Label>(&self, label: &L, paging: Paging) -> Result<Connection<AnyAsset>> {

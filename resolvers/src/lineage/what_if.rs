@@ -71,7 +71,8 @@ impl ChangeFinding<'_> {
     /// Who answers for `asset`.
     async fn owners(&self, ctx: &Context<'_>) -> Result<Many<Owner>> {
         let Some(asset) = self.0.asset else { return Ok(Many(Vec::new())) };
-        Ok(many(ctx.session().labels::<catalog::Owner>(asset).await?, Owner))
+        let asset = ctx.session().given_asset("id", asset).await?;
+        Ok(many(ctx.session().labels::<catalog::Owner>(&asset).await?, Owner))
     }
 
     /// One way from what is changed to `asset`, both included, with the jobs in between.

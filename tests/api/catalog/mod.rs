@@ -1,6 +1,7 @@
 //! The dictionary, and crawls.
 
 mod assets;
+mod cache;
 mod change_log;
 mod crawls;
 mod demo;

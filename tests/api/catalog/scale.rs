@@ -13,7 +13,7 @@ use tokio::{
 use veinway_tests::{Database, Engine, each, eventually, on_each_engine};
 
 use super::{engines::on_each_server, labels::create, support::*};
-use crate::start;
+use crate::{setup, start};
 
 on_each_engine!(a_page_of_500_tables_takes_as_many_store_queries_as_one_of_5);
 on_each_server!(a_crawl_of_60_tables_takes_as_many_source_queries_as_one_of_2);
@@ -29,7 +29,8 @@ const DEEP_PAGE: &str = "query($first: Int!) { tables(first: $first) { totalCoun
 
 async fn a_page_of_500_tables_takes_as_many_store_queries_as_one_of_5(store: Engine) {
     let tables = format!("BEGIN; {} COMMIT", create_tables(1000..1500));
-    let (gateway, shop) = tokio::join!(start(store), Database::with(Engine::Sqlite, &tables));
+    let uncached = setup().on(store).await.with(&["--cache-mb=0"]);
+    let (gateway, shop) = tokio::join!(uncached.start(), Database::with(Engine::Sqlite, &tables));
     gateway.add_source("shop", &shop.url).await;
     let copy = |number| format!("INSERT INTO t{} SELECT * FROM t{number};", number + 1);
     gateway.record("chain", &(1000..1499).map(copy).collect::<Vec<_>>().concat()).await;

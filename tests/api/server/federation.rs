@@ -7,7 +7,7 @@ use crate::setup;
 
 #[tokio::test]
 async fn entities_are_found_by_either_key_in_a_fixed_number_of_queries() {
-    let gateway = setup().with(&["--demo"]).start().await;
+    let gateway = setup().with(&["--demo", "--cache-mb=0"]).start().await;
     let sdl = gateway.get("{ _service { sdl } }").await["sdl"].to_string();
     for line in [
         r#"@key(fields: \"source { name } qualifiedName\")"#,
