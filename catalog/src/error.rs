@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use sea_orm::{DbErr, RuntimeErr, sqlx};
 use serde::Serialize;
+use veinway_model::BadRow;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -39,6 +40,9 @@ pub struct Error {
     /// What an ambiguous name could mean.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub candidates: Vec<Candidate>,
+    /// What is wrong with a spreadsheet.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rows: Vec<BadRow>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -51,7 +55,8 @@ pub struct Candidate {
 
 impl Error {
     pub fn new(code: Code, message: impl Display) -> Self {
-        Self { code, message: message.to_string(), field: None, candidates: Vec::new() }
+        let message = message.to_string();
+        Self { code, message, field: None, candidates: Vec::new(), rows: Vec::new() }
     }
 
     pub fn bad_input(field: &str, message: impl Display) -> Self {

@@ -18,6 +18,7 @@ mod openlineage;
 mod page;
 mod quality;
 mod search;
+mod sheets;
 mod sources;
 mod store;
 mod sync;
@@ -38,6 +39,7 @@ pub use openlineage::JobRun;
 pub use page::{Cursor, MAX_PAGE, Page, Paging};
 pub use quality::*;
 pub use search::{Found, SearchHit, SearchRequest, SearchResults};
+pub use sheets::{SheetImport, SheetKind, SheetPage};
 pub use store::{CacheSettings, Commit, Position, count_queries, queries_so_far, with_cache};
 pub use sync::{ElasticsearchOptions, Lease, Obsolete, ProjectionStatus, Projections, SearchStore};
 pub use veinway_entities::{
@@ -87,6 +89,7 @@ pub struct Shared {
     projections: Projections,
     feeds: feed::Feeds,
     events: openlineage::Queues,
+    sheet_imports: sheets::Running,
     check_timeout: Duration,
     can_mail: bool,
 }
@@ -114,6 +117,7 @@ impl Catalog {
             projections: settings.projections,
             feeds: Default::default(),
             events: Default::default(),
+            sheet_imports: Default::default(),
             check_timeout: settings.check_timeout,
             can_mail: settings.can_mail,
         })))

@@ -12,6 +12,7 @@ mod postgres;
 mod roots;
 mod rows;
 mod session;
+pub mod sheet;
 mod source_url;
 mod sqlite;
 mod statement;

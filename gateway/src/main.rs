@@ -24,6 +24,8 @@ enum Cli {
     Serve(Box<serve::Options>),
     /// Print the GraphQL schema
     Schema,
+    /// Print a script that makes a shell complete these commands
+    Completions { shell: clap_complete::Shell },
     #[command(flatten)]
     Other(commands::Command),
     /// Make, list and revoke API keys, straight in the store
@@ -48,6 +50,11 @@ async fn run() -> anyhow::Result<ExitCode> {
     match Cli::from_arg_matches(&command.get_matches())? {
         Cli::Serve(options) => serve::run(*options).await?,
         Cli::Schema => print!("{}", veinway_schema::sdl()),
+        Cli::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "veinway", &mut script);
+            commands::print(String::from_utf8(script)?.trim_end())?;
+        }
         Cli::Key(key) => key.run().await?,
         Cli::Backup(backup) => backup.run().await?,
         Cli::Restore(restore) => restore.run().await?,

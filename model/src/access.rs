@@ -79,6 +79,8 @@ actions! {
         DeleteRule,
         /// Apply tags, terms and rules from a file.
         ApplyDefinitions,
+        /// Import terms, or descriptions and labels, from a spreadsheet.
+        ImportSheet,
         /// Acknowledge an alert.
         AcknowledgeAlert,
         /// Mute an alert.

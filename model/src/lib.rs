@@ -22,6 +22,7 @@ pub mod quality;
 mod run;
 mod schema;
 pub mod search;
+mod sheet;
 mod time;
 mod work;
 
@@ -38,5 +39,6 @@ pub use observation::*;
 pub use patch::*;
 pub use run::*;
 pub use schema::*;
+pub use sheet::*;
 pub use time::*;
 pub use work::*;

@@ -18,6 +18,7 @@ mod quality;
 mod runs;
 mod search;
 mod session;
+mod sheets;
 mod sources;
 mod sync;
 mod tasks;
@@ -33,6 +34,7 @@ struct Query(
     assets::AssetQuery,
     search::SearchQuery,
     labels::LabelQuery,
+    sheets::SheetQuery,
     lineage::LineageQuery,
     runs::RunQuery,
     quality::QualityQuery,
@@ -50,6 +52,7 @@ struct Mutation(
     dbt::DbtMutation,
     assets::AssetMutation,
     labels::LabelMutation,
+    sheets::SheetMutation,
     lineage::LineageMutation,
     quality::QualityMutation,
     sync::SyncMutation,

@@ -4,9 +4,11 @@ mod catalog;
 mod commands;
 mod dbt;
 mod lineage;
+mod manual;
 mod openlineage;
 mod quality;
 mod server;
+mod sheets;
 mod sync;
 
 use veinway_tests::{Engine, Gateway, Setup};

@@ -130,7 +130,7 @@ pub(crate) async fn carried<L: Label>(
 }
 
 /// Like `linked`, without those that were inherited along lineage.
-pub(super) async fn given<L: Label>(
+pub(crate) async fn given<L: Label>(
     scope: Scope<'_>,
     assets: &[AssetId],
 ) -> Result<FxHashMap<AssetId, Vec<L>>> {

@@ -18,7 +18,7 @@ use veinway_model::{
 
 pub(crate) use imported::{declare_owners, declare_tags, linked_by, linked_by_others, set_links};
 pub use links::{Carrier, Label};
-pub(crate) use links::{carried, copy_links, linked};
+pub(crate) use links::{carried, copy_links, given, linked};
 pub(crate) use tags::check_exclusive;
 
 use crate::{

@@ -172,24 +172,37 @@ async fn check_carriers(scope: Scope<'_>, tags: Vec<TagId>) -> Result<()> {
 
 /// Refuses a write that leaves one of these assets with two tags of an exclusive classification.
 pub(crate) async fn check_exclusive(scope: Scope<'_>, assets: &[AssetId]) -> Result<()> {
+    let Some((asset, clash)) = clashes(scope, assets).await?.into_iter().next() else {
+        return Ok(());
+    };
+    let asset = scope.asset("assetId", asset).await?.qualified_name;
+    Err(Error::conflict(format!("`{asset}` {clash}")))
+}
+
+/// Each of these assets that has two tags of an exclusive classification, with what to say of it.
+pub(crate) async fn clashes(
+    scope: Scope<'_>,
+    assets: &[AssetId],
+) -> Result<FxHashMap<AssetId, String>> {
     let exclusive = scope.find().filter(classification::Column::IsExclusive.eq(true));
     let exclusive = scope.all::<classification::Entity>(exclusive).await?;
+    let mut clashes = FxHashMap::default();
     if exclusive.is_empty() {
-        return Ok(());
+        return Ok(clashes);
     }
     for (asset, tags) in given::<Tag>(scope, assets).await? {
         for classification in &exclusive {
             let mut members =
                 tags.iter().filter(|tag| tag.classification_id == Some(classification.id));
             if let (Some(first), Some(second)) = (members.next(), members.next()) {
-                let asset = scope.asset("assetId", asset).await?.qualified_name;
-                return Err(Error::conflict(format!(
-                    "`{asset}` would carry both `{}` and `{}`, and `{}` allows only one tag; \
+                let clash = format!(
+                    "would carry both `{}` and `{}`, and `{}` allows only one tag; \
                      remove one first",
                     first.name, second.name, classification.name
-                )));
+                );
+                clashes.insert(asset, clash);
             }
         }
     }
-    Ok(())
+    Ok(clashes)
 }

@@ -63,12 +63,20 @@ pub(crate) async fn edit_term(
     before: Term,
     input: UpdateTermInput,
 ) -> Result<Term> {
-    check::text("definition", input.definition.value())?;
-    check::line("category", input.category.value())?;
     if let Some(id) = input.owner_id.value() {
         tx.read().require::<Owner>("ownerId", *id).await?;
     }
-    let mut term = before.clone();
+    let term = revised(before.clone(), input)?;
+    tx.save(&term).await?;
+    if (&term.name, &term.synonyms) != (&before.name, &before.synonyms) {
+        tx.mark_carriers(&term).await?;
+    }
+    Ok(term)
+}
+
+pub(crate) fn revised(mut term: Term, input: UpdateTermInput) -> Result<Term> {
+    check::text("definition", input.definition.value())?;
+    check::line("category", input.category.value())?;
     rename(input.name, &mut term.name, &mut term.name_key)?;
     if let Some(synonyms) = input.synonyms {
         check::list("synonyms", &synonyms)?;
@@ -81,9 +89,5 @@ pub(crate) async fn edit_term(
     input.owner_id.apply(&mut term.owner_id);
     term.category_key = term.category.as_deref().map(check::key);
     term.status = input.status.unwrap_or(term.status);
-    tx.save(&term).await?;
-    if (&term.name, &term.synonyms) != (&before.name, &before.synonyms) {
-        tx.mark_carriers(&term).await?;
-    }
     Ok(term)
 }

@@ -27,7 +27,7 @@ impl Progress {
     }
 
     /// What is done, out of a total that is unknown until some work is expected.
-    fn read(&self) -> (i64, Option<i64>) {
+    pub(crate) fn read(&self) -> (i64, Option<i64>) {
         let (done, total) = (self.done.load(Relaxed), self.total.load(Relaxed));
         (done, (total > 0).then_some(total.max(done)))
     }

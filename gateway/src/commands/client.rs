@@ -7,7 +7,7 @@ use clap::Args;
 use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use veinway_model::TaskState;
+use veinway_model::{BadRow, TaskState};
 
 use super::output::{Output, plain};
 
@@ -39,6 +39,8 @@ pub struct Extensions {
     pub code: Option<String>,
     /// The input at fault.
     pub field: Option<String>,
+    #[serde(default)]
+    pub rows: Vec<BadRow>,
 }
 
 impl fmt::Display for Refusal {

@@ -4,6 +4,7 @@ mod apply;
 mod check;
 mod client;
 mod crawl;
+mod export;
 mod files;
 mod impact;
 mod import;
@@ -19,6 +20,7 @@ use clap::{
     Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
+pub use output::print;
 use strum::{ParseError, VariantArray};
 
 #[derive(Subcommand)]
@@ -38,6 +40,9 @@ pub enum Command {
     Check(Box<check::Check>),
     /// Load rules, terms and tags from a YAML file
     Apply(Box<apply::Apply>),
+    /// Write terms, or tables and columns, as CSV
+    #[command(subcommand)]
+    Export(Box<export::Export>),
     /// Bring the search index or the lineage graph up to date, or print how they stand
     #[command(subcommand)]
     Sync(Box<sync::Sync>),
@@ -55,6 +60,7 @@ impl Command {
             Self::Impact(impact) => impact.run().await,
             Self::Check(check) => check.run().await,
             Self::Apply(apply) => apply.run().await,
+            Self::Export(export) => export.run().await,
             Self::Sync(sync) => sync.run().await,
             Self::Verify(verify) => verify.run().await,
         }

@@ -1,8 +1,10 @@
 //! The subcommands, as a shell runs them.
 
 mod clients;
+mod completions;
 mod impact;
 mod lineage;
+mod sheets;
 
 use std::process::Output;
 

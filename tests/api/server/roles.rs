@@ -51,6 +51,8 @@ const MUTATIONS: [(&str, &str); 4] = [
         deleteQualityRule(id: "rule_1")
         acceptSchemaBaseline(ruleId: "rule_1")
         applyDefinitions(input: {})
+        importTerms(input: { file: { csv: "" } })
+        importDictionary(input: { file: { csv: "" } })
         acknowledgeAlert(id: "alert_1")
         muteAlert(id: "alert_1")"#,
     ),

@@ -2,6 +2,7 @@
 
 mod dbt;
 mod openlineage;
+mod sheet;
 
 use std::process::ExitCode;
 
@@ -15,6 +16,10 @@ pub enum Import {
     /// Import files of OpenLineage events
     #[command(name = "openlineage")]
     OpenLineage(openlineage::OpenLineage),
+    /// Create and update glossary terms from a CSV or .xlsx file
+    Terms(sheet::Sheet),
+    /// Set the descriptions, owners, tags and terms of tables and columns from a CSV or .xlsx file
+    Dictionary(sheet::Sheet),
 }
 
 impl Import {
@@ -22,6 +27,8 @@ impl Import {
         match self {
             Self::Dbt(dbt) => dbt.run().await,
             Self::OpenLineage(events) => events.run().await,
+            Self::Terms(sheet) => sheet.run("importTerms").await,
+            Self::Dictionary(sheet) => sheet.run("importDictionary").await,
         }
     }
 }

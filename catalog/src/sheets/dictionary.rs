@@ -1,0 +1,128 @@
+//! Importing the descriptions and labels of tables and columns.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use veinway_connectors::sheet::{Heading, Row};
+use veinway_model::{CasePolicy, Origin, Patch};
+
+use super::import::{Import, tidy};
+use crate::{
+    Asset, Error, Owner, Progress, Result, Tag, Term, assets::Editor, labels::tags::clashes,
+    store::WriteTx,
+};
+
+pub(super) static HEADINGS: [Heading; 11] = [
+    Heading { name: "table", aliases: "tablename 表名 表名称 表" },
+    Heading {
+        name: "column", aliases: "columnname field fieldname 字段名 字段名称 字段 列名"
+    },
+    Heading { name: "description", aliases: "comment comments 描述 说明 注释" },
+    Heading { name: "owners", aliases: "owner 负责人" },
+    Heading { name: "tags", aliases: "tag 标签" },
+    Heading { name: "terms", aliases: "term 术语" },
+    Heading { name: "source", aliases: "数据源" },
+    Heading { name: "database", aliases: "databasename 数据库 库名" },
+    Heading { name: "schema", aliases: "schemaname tableschema" },
+    // An export has these for its reader.
+    Heading { name: "type", aliases: "datatype 类型" },
+    Heading { name: "inherited tags", aliases: "" },
+];
+const WRITTEN: [&str; 4] = ["description", "owners", "tags", "terms"];
+
+/// How many tables are held in memory at once, with their columns.
+const BATCH: usize = 100;
+
+/// SQLite lets a column's name be empty, and an empty cell stands for the table itself.
+pub(super) fn column_cell(column: &Asset) -> &str {
+    if column.name.is_empty() { "\"\"" } else { &column.name }
+}
+
+impl Import {
+    pub async fn dictionary<'a>(
+        &mut self,
+        mut tx: WriteTx<'a>,
+        rows: &[&Row],
+        progress: &Progress,
+    ) -> Result<WriteTx<'a>> {
+        if rows.first().is_some_and(|row| WRITTEN.iter().all(|name| row.get(name).is_none())) {
+            let cause = format!("has none of the columns `{}`", WRITTEN.join("`, `"));
+            return Err(Error::bad_input("file", cause));
+        }
+        let tables = self.tables(tx.read(), rows).await?;
+        for batch in tables.chunks(BATCH) {
+            let mut editor = Editor::new(tx);
+            let opened = batch.iter().map(|(table, _)| table.clone()).collect_vec();
+            editor.open(opened).await?;
+            let mut targets = Vec::new();
+            for (table, rows) in batch {
+                targets.extend(self.targets(&editor, table, rows));
+            }
+            targets.iter().for_each(|(row, asset)| self.describe(&mut editor, row, asset));
+            editor.flush().await?;
+            tx = editor.tx;
+
+            self.relabel::<Owner>(&mut tx, &targets).await?;
+            let untagged = tx.relabelled.len();
+            self.relabel::<Tag>(&mut tx, &targets).await?;
+            let clashes = clashes(tx.read(), &tx.relabelled[untagged..]).await?;
+            self.relabel::<Term>(&mut tx, &targets).await?;
+            for (row, asset) in &targets {
+                if let Some(clash) = clashes.get(&asset.id) {
+                    self.refuse(row, format!("`{}` {clash}", asset.qualified_name));
+                }
+            }
+            progress.advance(targets.len());
+        }
+        Ok(tx)
+    }
+
+    /// Each of a table's rows with what it is about: the table, or one of its columns.
+    fn targets<'r>(
+        &mut self,
+        editor: &Editor<'_>,
+        table: &Asset,
+        rows: &[&'r Row],
+    ) -> Vec<(&'r Row, Asset)> {
+        let fold = |name: &str| CasePolicy::Insensitive.fold(name.trim()).into_owned();
+        let columns = editor.schema(table.id).into_iter().map(|id| &editor[id]);
+        let columns = columns.into_group_map_by(|column| fold(column_cell(column)));
+        let (mut targets, mut seen) = (Vec::new(), FxHashMap::default());
+        for &row in rows {
+            let (cell, whole) = (row.get("column").unwrap_or_default(), &table.qualified_name);
+            let name = cell.trim();
+            let alike = columns.get(&fold(cell)).into_iter().flatten().copied();
+            let best = alike.max_set_by_key(|c| (column_cell(c) == cell, column_cell(c) == name));
+            let target = match best[..] {
+                [column] if !name.is_empty() || column.name == cell => Ok(column),
+                _ if name.is_empty() => Ok(table),
+                [] => Err(format!("`{whole}` has no column `{name:.300}`")),
+                _ => Err(format!("`{whole}` has several columns like `{name}`; spell it exactly")),
+            };
+            match target.map(|asset| (asset, *seen.entry(asset.id).or_insert(row.number))) {
+                Ok((asset, first)) if first == row.number => targets.push((row, asset.clone())),
+                Ok((asset, first)) => {
+                    self.refuse(row, format!("`{}` is also in row {first}", asset.qualified_name));
+                }
+                Err(cause) => self.refuse(row, cause),
+            }
+        }
+        targets
+    }
+
+    fn describe(&mut self, editor: &mut Editor<'_>, row: &Row, asset: &Asset) {
+        let (id, before) = (asset.id, asset.description.as_deref());
+        let is_ours = asset.description_origin == Some(Origin::Person);
+        if !is_ours && row.trimmed("description").is_empty() {
+            return;
+        }
+        let Patch::Set(text) = self.text(row, "description", before) else { return };
+        // If the text is the one that a person's hid, it shows again as its own origin's.
+        editor.describe(id, Origin::Person, None);
+        if editor[id].description.as_deref().map(tidy) != text {
+            editor.describe(id, Origin::Person, text.as_deref());
+        }
+        let after = editor[id].description.clone().unwrap_or_default();
+        self.record(row, &asset.qualified_name, "description", before.unwrap_or_default(), &after);
+        editor.tx.note_asset(asset);
+    }
+}
