@@ -98,6 +98,13 @@ pub struct Page<T> {
 }
 
 impl<T> Page<T> {
+    pub(crate) fn filter_map<U>(self, mut convert: impl FnMut(T) -> Option<U>) -> Page<U> {
+        let Self { items, cursors, has_next, has_previous, total } = self;
+        let rows = items.into_iter().zip(cursors);
+        let (items, cursors) = rows.filter_map(|(item, at)| Some((convert(item)?, at))).unzip();
+        Page { items, cursors, has_next, has_previous, total }
+    }
+
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
         let Self { items, cursors, has_next, has_previous, total } = self;
         Page {

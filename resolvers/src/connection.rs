@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
-use async_graphql::{Context, Object, OutputType, SimpleObject, TypeName};
+use async_graphql::{
+    Context, Object, OutputType, SimpleObject, TypeName, resolver_utils::ContainerType,
+};
 use veinway_catalog::{Cursor, Page, Paging, Result};
 
-use crate::many::Many;
+use crate::{many::Many, nodes::Nodes};
 
 /// The page that a field's arguments ask for, counted only if its selection needs that.
 pub(crate) fn paging(ctx: &Context<'_>, first: i32, after: Option<String>) -> Result<Paging> {
@@ -25,10 +27,10 @@ impl<T: OutputType, const PART: bool> TypeName for Connection<T, PART> {
 
 /// One page of a list. Pass `pageInfo.endCursor` as `after` for the next; `first` is at most 500.
 #[Object(name_type)]
-impl<T: OutputType, const PART: bool> Connection<T, PART> {
+impl<T: ContainerType, const PART: bool> Connection<T, PART> {
     /// The items on this page.
-    async fn nodes(&self) -> Many<&T> {
-        self.0.items.iter().collect()
+    async fn nodes(&self) -> Nodes<'_, T> {
+        Nodes(&self.0.items)
     }
 
     /// The items on this page, each with its cursor.

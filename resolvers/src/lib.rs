@@ -14,6 +14,7 @@ mod loaders;
 mod many;
 mod mentioned;
 mod node;
+mod nodes;
 mod quality;
 mod runs;
 mod search;

@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use sea_orm::{ColumnTrait, Condition, QueryFilter, Select};
 use veinway_entities::asset::{Column, Entity};
-use veinway_model::{AssetKind, CasePolicy, Path, input::AssetFilter};
+use veinway_model::{AssetId, AssetKind, CasePolicy, Path, input::AssetFilter};
 
-use super::{is_live, path_of};
+use super::{is_live, path_of, rows_of_assets};
 use crate::{
     Asset, Caller, Catalog, Error, Label, Owner, Page, Paging, Result, Source, Tag, Term, check,
-    store::{Order, Scope},
+    store::Scope,
 };
 
 /// MySQL joins at most 61 tables, and each label in a filter is a join.
@@ -91,6 +91,10 @@ impl Catalog {
         }
         let scope = self.store.read(caller.tenant);
         let assets = scope.of_kinds(kinds).filter(scope.matching(filter).await?);
-        scope.page(assets, Order::ByKey(Column::SortKey, Column::Id), paging).await
+        let page = scope.page_of_ids(assets, [Column::SortKey, Column::Id], paging).await?;
+        let page = page.map(AssetId);
+        let mut rows = rows_of_assets(scope, &page.items).await?;
+        // Rows are never removed, except by a restore.
+        Ok(page.filter_map(|id| rows.remove(&id)))
     }
 }

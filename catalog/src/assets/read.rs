@@ -28,15 +28,18 @@ pub(crate) async fn columns_of(
 ) -> Result<FxHashMap<AssetId, Vec<Asset>>> {
     let memo = scope.memo().await?;
     let (mut found, missing) = memo.recall(Shelf::Columns, datasets);
-    let mut read =
-        scope.by(asset::Entity::find(), asset::Column::ParentId, missing.clone()).await?;
-    read.retain(|column| column.kind == AssetKind::Column && column.is_live());
-    let mut read = grouped(read.into_iter().filter_map(|column| Some((column.parent_id?, column))));
-    for dataset in missing.into_iter().unique() {
-        let mut columns = read.remove(&dataset).unwrap_or_default();
-        columns.sort_by_key(|column| (column.position, column.id));
-        memo.keep(Shelf::Columns, dataset, Some(dataset), &columns);
-        found.insert(dataset, columns);
+    if !missing.is_empty() {
+        let mut read =
+            scope.by(asset::Entity::find(), asset::Column::ParentId, missing.clone()).await?;
+        read.retain(|column| column.kind == AssetKind::Column && column.is_live());
+        let mut read =
+            grouped(read.into_iter().filter_map(|column| Some((column.parent_id?, column))));
+        for dataset in missing.into_iter().unique() {
+            let mut columns = read.remove(&dataset).unwrap_or_default();
+            columns.sort_by_key(|column| (column.position, column.id));
+            memo.keep(Shelf::Columns, dataset, Some(dataset), &columns);
+            found.insert(dataset, columns);
+        }
     }
     found.retain(|_, columns| !columns.is_empty());
     Ok(found)
@@ -48,6 +51,9 @@ pub(crate) async fn rows_of_assets(
 ) -> Result<FxHashMap<AssetId, Asset>> {
     let memo = scope.memo().await?;
     let (mut found, missing) = memo.recall(Shelf::Rows, ids);
+    if missing.is_empty() {
+        return Ok(found);
+    }
     for asset in scope.get_many::<asset::Entity>(missing).await? {
         memo.keep(Shelf::Rows, asset.id, Some(logged_as(&asset)), &asset);
         found.insert(asset.id, asset);

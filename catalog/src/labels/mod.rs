@@ -106,6 +106,9 @@ impl Scope<'_> {
         names: impl IntoIterator<Item = &'n str>,
     ) -> Result<FxHashMap<Vec<u8>, N>> {
         let keys: Vec<_> = names.into_iter().map(check::key).collect();
+        if keys.is_empty() {
+            return Ok(FxHashMap::default());
+        }
         let rows = self.by(self.find::<N::Table>(), N::NAME_KEY, keys).await?;
         Ok(keyed(rows, |row: &N| check::key(row.name())))
     }

@@ -62,6 +62,25 @@ impl Scope<'_> {
         Ok(self.pages(vec![list], order, paging).await?.remove(0))
     }
 
+    /// A page of the ids of a list by `key`, which its index alone can give.
+    pub async fn page_of_ids<E: Tenanted>(
+        self,
+        list: Select<E>,
+        [key, id]: [E::Column; 2],
+        paging: &Paging,
+    ) -> Result<Page<i64>> {
+        let total =
+            if paging.with_total { self.counts(vec![list.clone()]).await?.pop() } else { None };
+        let rows = Order::ByKey(key, id).apply(list, paging.after.as_ref());
+        let rows = rows.select_only().columns([key, id]).limit(paging.first as u64 + 1);
+        let mut ids = Vec::new();
+        for row in self.rows(rows.into_query()).await? {
+            let (key, id) = row.try_get_many_by_index()?;
+            ids.push((Cursor { key, rank: 0, id }, id));
+        }
+        Ok(paging.page(ids, total))
+    }
+
     /// The same page of each list.
     pub async fn pages<E: Tenanted>(
         self,

@@ -13,6 +13,30 @@ on_each_engine!(filters_narrow_a_list, paging_during_writes_shows_each_table_onc
 const PAGE: &str = "query($first: Int!, $after: String) { tables(first: $first, after: $after) {
     nodes { id name } pageInfo { hasNextPage endCursor } } }";
 
+#[tokio::test]
+async fn nodes_are_what_the_edges_hold() {
+    let gateway = crate::setup().with(&["--demo"]).start().await;
+    let common = "__typename id kind name alias: name ...Times ... on Asset { status name }
+        ... { qualifiedName description descriptionOrigin } skipped: id @skip(if: true)";
+    let column = "dataType defaultValue isNullable isPartitionKey isPrimaryKey position";
+    let both = |own| format!("nodes {{ {common} {own} }} edges {{ node {{ {common} {own} }} }}");
+    let lists = [
+        ("/tables", format!("tables {{ {} }}", both("hasSchema tableType"))),
+        (
+            "/table/columns",
+            format!("table(name: \"ods.orders\") {{ columns {{ {} }} }}", both(column)),
+        ),
+    ];
+    for (path, list) in lists {
+        let query = format!("{{ {list} }} fragment Times on Asset {{ createdAt updatedAt }}");
+        let reply = gateway.send(&query, serde_json::Value::Null).await;
+        let list = reply["data"].pointer(path).unwrap_or_else(|| panic!("{reply}"));
+        let nodes = each(&list["nodes"], "");
+        assert!(nodes.len() > 3, "{reply}");
+        assert_eq!(nodes, each(&list["edges"], "/node"));
+    }
+}
+
 async fn filters_narrow_a_list(engine: Engine) {
     let (gateway, _shop) =
         crawled(engine, "CREATE TABLE a (id int); CREATE VIEW b AS SELECT id FROM a").await;
