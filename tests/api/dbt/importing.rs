@@ -129,7 +129,7 @@ async fn a_proposed_change_is_judged_against_models_and_exposures() {
 async fn a_table_that_sql_has_mentioned_is_adopted() {
     let gateway = start(Engine::Sqlite).await;
     gateway
-        .record("export", "INSERT INTO public.export (total) SELECT total FROM public.revenue")
+        .record("send out", "INSERT INTO public.export (total) SELECT total FROM public.revenue")
         .await;
     let mentioned = gateway.id("revenue").await;
     import(&gateway, &Project::shop("dw")).await;
