@@ -16,6 +16,7 @@ mod lineage;
 mod notify;
 mod openlineage;
 mod page;
+mod pipelines;
 mod quality;
 mod search;
 mod sheets;
@@ -37,6 +38,7 @@ pub use lineage::*;
 pub use notify::{Destination, Outgoing};
 pub use openlineage::JobRun;
 pub use page::{Cursor, MAX_PAGE, Page, Paging};
+pub use pipelines::*;
 pub use quality::*;
 pub use search::{Found, SearchHit, SearchRequest, SearchResults};
 pub use sheets::{SheetImport, SheetKind, SheetPage};
@@ -73,6 +75,8 @@ pub struct Settings {
     pub check_timeout: Duration,
     /// Whether there is a mail server to send through.
     pub can_mail: bool,
+    /// Without it, pipelines are off.
+    pub replication: Option<Replication>,
 }
 
 /// A handle on the services. Clones share everything.
@@ -92,6 +96,7 @@ pub struct Shared {
     sheet_imports: sheets::Running,
     check_timeout: Duration,
     can_mail: bool,
+    replication: Option<Replication>,
 }
 
 impl Deref for Catalog {
@@ -120,6 +125,7 @@ impl Catalog {
             sheet_imports: Default::default(),
             check_timeout: settings.check_timeout,
             can_mail: settings.can_mail,
+            replication: settings.replication,
         })))
     }
 

@@ -6,9 +6,11 @@
 mod connector;
 mod error;
 mod hive;
+mod kafka_connect;
 mod mysql;
 mod patterns;
 mod postgres;
+pub mod replication;
 mod roots;
 mod rows;
 mod session;
@@ -19,6 +21,7 @@ mod statement;
 
 pub use connector::Connector;
 pub use error::Error;
+pub use kafka_connect::{ConnectError, ConnectorStatus, KafkaConnect, Offset};
 pub use patterns::Patterns;
 pub use roots::SqliteRoots;
 pub use rows::Rows;

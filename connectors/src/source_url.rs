@@ -76,6 +76,14 @@ impl SourceUrl {
     }
 
     fn of_server(text: &str, parse: fn(&Url) -> Result<Target, Error>) -> Result<Self, Error> {
+        Self::split(text, parse).map(|(target, redacted)| Self { target, redacted })
+    }
+
+    /// What `parse` makes of a server's URL, and the URL without its password.
+    pub(crate) fn split<T>(
+        text: &str,
+        parse: impl FnOnce(&Url) -> Result<T, Error>,
+    ) -> Result<(T, String), Error> {
         let mut url = Url::parse(text)
             .map_err(|cause| invalid(&format!("is malformed ({cause}); {ENCODING_HINT}")))?;
         let target = parse(&url)?;
@@ -86,7 +94,7 @@ impl SourceUrl {
         let shown = pairs.filter(|pair| !is_password(pair)).join("&");
         url.set_query(Some(&*shown).filter(|shown| !shown.is_empty()));
         url.set_password(None).map_err(|()| invalid("names no host"))?;
-        Ok(Self { target, redacted: url.into() })
+        Ok((target, url.into()))
     }
 
     pub fn kind(&self) -> SourceKind {
@@ -128,7 +136,7 @@ impl fmt::Debug for SourceUrl {
 }
 
 impl Server {
-    fn parse(url: &Url, default_port: u16) -> Result<Self, Error> {
+    pub fn parse(url: &Url, default_port: u16) -> Result<Self, Error> {
         let mut server = Self::without_parameters(url, default_port)?;
         for (key, value) in url.query_pairs().into_owned() {
             server.set(&key, value)?;

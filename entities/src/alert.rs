@@ -1,9 +1,9 @@
-//! A spell during which a rule failed, or could not run.
+//! A spell during which a rule failed or could not run, or a pipeline was in trouble.
 
 use sea_orm::entity::prelude::*;
 use serde::{Deserialize, Serialize};
 use veinway_model::{
-    AlertId, AlertKind, AlertState, AssetId, ResultId, RuleId, TenantId, Timestamp,
+    AlertId, AlertKind, AlertState, AssetId, PipelineId, ResultId, RuleId, TenantId, Timestamp,
     quality::Severity,
 };
 
@@ -21,9 +21,11 @@ pub struct Model {
     pub asset_id: AssetId,
     pub column_id: Option<AssetId>,
     /// The rule may have been deleted since.
-    pub rule_id: RuleId,
+    pub rule_id: Option<RuleId>,
     /// The latest result that kept it open.
-    pub result_id: ResultId,
+    pub result_id: Option<ResultId>,
+    /// It too may have been deleted since.
+    pub pipeline_id: Option<PipelineId>,
     /// When all was last well: its causes came after this.
     pub sound_at: Timestamp,
     pub opened_at: Timestamp,

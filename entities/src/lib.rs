@@ -53,6 +53,8 @@ pub mod job_run;
 pub mod notice;
 pub mod outranked_description;
 pub mod owner;
+pub mod pipeline;
+pub mod pipeline_status;
 pub mod report_facts;
 pub mod report_name;
 pub mod report_state;

@@ -4,6 +4,7 @@ mod columns;
 mod m0001_catalog;
 mod m0002_openlineage;
 mod m0003_dbt;
+mod m0005_pipelines;
 
 use sea_orm_migration::{
     prelude::*,
@@ -23,6 +24,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0001_catalog::Migration),
             Box::new(m0002_openlineage::Migration),
             Box::new(m0003_dbt::Migration),
+            Box::new(m0005_pipelines::Migration),
         ]
     }
 

@@ -221,14 +221,17 @@ fn quality<'a, 'c>(m: &'a SchemaManager<'c>) -> Vec<NewTable<'a, 'c>> {
             .index(&["checked_at"]),
         NewTable::tenanted(m, "alert")
             .with_id()
-            .required(Long, &["asset_id", "rule_id", "result_id", "sound_at", "opened_at"])
+            .required(Long, &["asset_id", "sound_at", "opened_at"])
+            .optional(Long, &["rule_id", "result_id", "pipeline_id"])
             .optional(Long, &["column_id", "acknowledged_at", "resolved_at"])
             .required(Word, &["kind", "state", "severity"])
             .required(Text, &["title", "message"])
             .optional(Text, &["acknowledged_by"])
             .belongs_to("asset_id", "asset")
             .index(&["asset_id"])
-            .index(&["rule_id"]),
+            .index(&["rule_id"])
+            .index(&["pipeline_id"])
+            .where_present("pipeline_id"),
         named(m, "channel")
             .required(Word, &["kind"])
             .required(Text, &["target", "sealed", "filter"])

@@ -103,6 +103,22 @@ actions! {
         TestSource,
         /// Crawl a source.
         Crawl,
+        /// Create a pipeline.
+        CreatePipeline,
+        /// Change a pipeline.
+        UpdatePipeline,
+        /// Pause a pipeline.
+        PausePipeline,
+        /// Resume a pipeline.
+        ResumePipeline,
+        /// Restart a pipeline.
+        RestartPipeline,
+        /// Have a pipeline copy a table again.
+        SnapshotPipeline,
+        /// Delete a pipeline.
+        DeletePipeline,
+        /// Add rules that compare a pipeline's tables.
+        ComparePipeline,
         /// See the notification channels.
         ReadChannels,
         /// Create or replace a notification channel.
@@ -125,6 +141,8 @@ actions! {
     Operator {
         /// See the tenants.
         Operate,
+        /// Read the lineage of Kafka Connect's other connectors.
+        ImportConnectors,
         /// Create a tenant.
         CreateTenant,
     }

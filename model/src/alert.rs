@@ -21,7 +21,7 @@ vocabulary! {
         Open,
         /// Someone has seen it.
         Acknowledged,
-        /// The rule has passed since, or was switched off or deleted.
+        /// The trouble is over, or its rule or pipeline was switched off or deleted.
         Resolved,
     }
 
@@ -80,7 +80,8 @@ pub struct Notification {
 pub struct NotificationItem {
     /// A digest lists rules and not alerts, so it has none.
     pub alert_id: Option<String>,
-    pub rule_id: String,
+    /// A pipeline's alert has none, and its title stands for the rule's name.
+    pub rule_id: Option<String>,
     pub rule: String,
     pub table: String,
     pub severity: Severity,

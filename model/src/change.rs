@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AlertId, AlertState, ApiKeyId, AssetId, AuditId, ChannelId, ClassificationId, EdgeId, OwnerId,
-    RuleId, SourceId, TagId, TermId,
+    PipelineId, RuleId, SourceId, TagId, TermId,
 };
 
 /// The ids of what a commit created, changed or deleted.
@@ -46,6 +46,8 @@ pub struct Changes {
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub keys: BTreeSet<ApiKeyId>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub pipelines: BTreeSet<PipelineId>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub audit: BTreeSet<AuditId>,
     /// Alerts that changed in any way.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
@@ -69,6 +71,7 @@ impl Changes {
         self.rules.extend(other.rules);
         self.channels.extend(other.channels);
         self.keys.extend(other.keys);
+        self.pipelines.extend(other.pipelines);
         self.audit.extend(other.audit);
         self.alerts.extend(other.alerts);
         self.alert_events.extend(other.alert_events);

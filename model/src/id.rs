@@ -129,6 +129,7 @@ ids! {
     DeliveryId = "delivery";
     EdgeId = "edge";
     OwnerId = "owner";
+    PipelineId = "pipeline";
     ResultId = "result";
     RuleId = "rule";
     SourceId = "source";

@@ -212,3 +212,13 @@ fn with_backslashes(text: &str) -> String {
     }
     escaped
 }
+
+/// A column's name, for a row filter that is put together elsewhere.
+pub fn quote_name(engine: SourceKind, name: &str) -> String {
+    Dialect(engine).name(name)
+}
+
+/// A text value, for the same.
+pub fn quote_text(engine: SourceKind, text: &str) -> String {
+    Dialect(engine).literal(text)
+}

@@ -19,6 +19,7 @@ mod target;
 mod user_sql;
 
 pub use checks::validate;
+pub use dialect::{quote_name, quote_text};
 pub use execute::{Execute, Rows, SourceError};
 pub use input::{Column, Invalid, Rule, Table};
 pub use masks::{ColumnMasks, Masks, mask, tables_named};

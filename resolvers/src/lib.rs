@@ -15,6 +15,7 @@ mod many;
 mod mentioned;
 mod node;
 mod nodes;
+mod pipelines;
 mod quality;
 mod runs;
 mod search;
@@ -40,6 +41,7 @@ struct Query(
     runs::RunQuery,
     quality::QualityQuery,
     sources::SourceQuery,
+    pipelines::PipelineQuery,
     tasks::TaskQuery,
     sync::SyncQuery,
     access::AccessQuery,
@@ -56,6 +58,7 @@ struct Mutation(
     sheets::SheetMutation,
     lineage::LineageMutation,
     quality::QualityMutation,
+    pipelines::PipelineMutation,
     sync::SyncMutation,
     access::AccessMutation,
 );

@@ -7,6 +7,7 @@ use crate::{
     access::{ApiKey, AuditEntry},
     assets::{AnyAsset, Api, Application, Column, Dashboard, Database, File, Job, Table, Topic},
     labels::{Classification, Owner, Tag, Term},
+    pipelines::Pipeline,
     quality::{Alert, NotificationChannel, QualityRule},
     session::{HasSession, Nullable, Session},
     sources::Source,
@@ -35,6 +36,7 @@ pub(crate) enum Node {
     Term(Term),
     Owner(Owner),
     Source(Source),
+    Pipeline(Pipeline),
     Task(Task),
     QualityRule(QualityRule),
     Alert(Alert),
@@ -69,6 +71,8 @@ async fn find(session: &Session, id: &str) -> Result<Option<Node>> {
         session.named(id).await?.map(|row| NotificationChannel(row).into())
     } else if let Ok(id) = id.parse() {
         session.source(Some(id)).await?.map(Node::from)
+    } else if let Ok(id) = id.parse() {
+        session.named(id).await?.map(|row| Pipeline(row).into())
     } else if let Ok(id) = id.parse() {
         session.task(id).await?.map(Node::from)
     } else if let Ok(id) = id.parse() {

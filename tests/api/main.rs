@@ -6,6 +6,7 @@ mod dbt;
 mod lineage;
 mod manual;
 mod openlineage;
+mod pipelines;
 mod quality;
 mod server;
 mod sheets;

@@ -3,7 +3,7 @@
 set -euo pipefail
 exec 3>&1 1>&2
 
-port=13306
+port=${VEINWAY_MARIADB_PORT:-13306}
 state=$(realpath -m "${VEINWAY_SERVERS:-/tmp/veinway-servers}/mariadb")
 server=/usr/sbin/mariadbd
 options=(--no-defaults --datadir="$state/data" --skip-name-resolve)
@@ -30,7 +30,8 @@ SQL
 }
 
 launch() {
-  setsid "$server" "${options[@]}" --bind-address=127.0.0.1 --port=$port --socket="$state/socket" \
+  read -ra extra <<<"${VEINWAY_MARIADB_OPTIONS:-}"
+  setsid "$server" "${options[@]}" "${extra[@]}" --bind-address=127.0.0.1 --port=$port --socket="$state/socket" \
     --pid-file="$state/pid" --init-file="$state/init.sql" --max-connections=500 \
     --character-set-server=utf8mb4 </dev/null &>"$state/log" 3>&- &
   for _ in {1..300}; do

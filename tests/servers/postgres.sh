@@ -3,7 +3,7 @@
 set -euo pipefail
 exec 3>&1 1>&2
 
-port=15432
+port=${VEINWAY_POSTGRES_PORT:-15432}
 state=$(realpath -m "${VEINWAY_SERVERS:-/tmp/veinway-servers}/postgres")
 
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
@@ -33,7 +33,7 @@ start() {
   fi
   [[ -d $state/data ]] || create
   running || pg_ctl start --silent --wait --log "$state/log" \
-    -o "-h 127.0.0.1 -p $port -c unix_socket_directories='' -c max_connections=500" ||
+    -o "-h 127.0.0.1 -p $port -c unix_socket_directories='' -c max_connections=500 ${VEINWAY_POSTGRES_OPTIONS:-}" ||
     { tail "$state/log" && exit 1; }
   echo "VEINWAY_TEST_POSTGRES=postgres://postgres:$(<"$state/password")@127.0.0.1:$port/postgres" >&3
 }

@@ -7,6 +7,7 @@
 mod follower;
 mod notify;
 mod pace;
+mod pipelines;
 mod redis;
 mod tasks;
 mod tenants;
@@ -51,6 +52,9 @@ impl Worker {
         worker.spawn_until_stopped(worker.clone().run_schedules());
         worker.spawn_until_stopped(worker.clone().deliver());
         worker.loops.spawn(worker.clone().run_tasks());
+        if worker.catalog.has_pipelines() {
+            worker.loops.spawn(worker.clone().run_pipelines());
+        }
         if let Some(redis) = worker.settings.redis.clone() {
             worker.spawn_until_stopped(redis.relay_bell(worker.catalog.clone()));
         }

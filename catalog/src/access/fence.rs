@@ -41,6 +41,16 @@ impl FromStr for SourceHost {
     }
 }
 
+impl Fence {
+    pub(crate) fn check_host(&self, host: &str) -> Result<()> {
+        if self.hosts.is_empty() || self.hosts.iter().any(|allowed| allowed.admits(host)) {
+            return Ok(());
+        }
+        let cause = "that host is not among those given to the gateway with --source-host";
+        Err(Error::new(Code::BadInput, cause))
+    }
+}
+
 impl SourceHost {
     fn admits(&self, host: &str) -> bool {
         match self {
@@ -59,17 +69,8 @@ impl Catalog {
         tenant: TenantId,
         url: &SourceUrl,
     ) -> Result<SqliteRoots> {
-        let Fence { sqlite_roots, hosts } = &self.fence;
-        if url
-            .hosts()
-            .into_iter()
-            .any(|host| !hosts.is_empty() && !hosts.iter().any(|allowed| allowed.admits(host)))
-        {
-            return Err(Error::new(
-                Code::BadInput,
-                "that host is not among those given to the gateway with --source-host",
-            ));
-        }
+        url.hosts().into_iter().try_for_each(|host| self.fence.check_host(host))?;
+        let sqlite_roots = &self.fence.sqlite_roots;
         let (others, own_store) =
             (sqlite_roots.iter().map(|root| root.join("tenants")), self.store.file());
         let roots = if tenant == TenantId::DEFAULT {

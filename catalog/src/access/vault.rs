@@ -11,7 +11,7 @@ use sea_orm::{
     ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect,
     sea_query::{Expr, OnConflict},
 };
-use veinway_entities::{channel, setting, source};
+use veinway_entities::{channel, pipeline, setting, source};
 
 use crate::{Error, Result};
 
@@ -99,6 +99,8 @@ impl Keyring {
         if self.previous.is_some() {
             self.reseal::<source::Entity>(db, source::Column::SealedUrl).await?;
             self.reseal::<channel::Entity>(db, channel::Column::Sealed).await?;
+            self.reseal::<pipeline::Entity>(db, pipeline::Column::SealedSource).await?;
+            self.reseal::<pipeline::Entity>(db, pipeline::Column::SealedTarget).await?;
             // Last, so that a rotation that was cut short still asks for the previous key.
             self.reseal::<setting::Entity>(db, setting::Column::Value).await?;
         }

@@ -11,9 +11,12 @@ use std::fmt::Display;
 
 use rustc_hash::FxHashMap;
 use sea_orm::Value;
-use veinway_entities::{Tenanted, api_key, channel, classification, owner, source, tag, term};
+use veinway_entities::{
+    Tenanted, api_key, channel, classification, owner, pipeline, source, tag, term,
+};
 use veinway_model::{
-    Action, ApiKeyId, Changes, ChannelId, ClassificationId, OwnerId, SourceId, TagId, TermId,
+    Action, ApiKeyId, Changes, ChannelId, ClassificationId, OwnerId, PipelineId, SourceId, TagId,
+    TermId,
 };
 
 pub(crate) use imported::{declare_owners, declare_tags, linked_by, linked_by_others, set_links};
@@ -85,6 +88,7 @@ named! {
     channel(ChannelId) in channels, read by Some(Action::ReadChannels);
     classification(ClassificationId) in classifications, read by None;
     owner(OwnerId) in owners, read by None;
+    pipeline(PipelineId) in pipelines, read by None;
     source(SourceId) in sources, read by None;
     tag(TagId) in tags, read by None;
     term(TermId) in terms, read by None;

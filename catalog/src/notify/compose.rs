@@ -4,17 +4,19 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select};
-use veinway_entities::{alert, channel, notice, rule, task};
+use sea_orm::{
+    ColumnTrait, Condition, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
+};
+use veinway_entities::{alert, channel, notice, pipeline, rule, task};
 use veinway_model::{
     AffectedDashboard, AlertId, AlertKind, AlertState, AssetId, AssetKind, ChannelId, Notification,
-    NotificationItem, NotificationKind, TaskKind, TaskState, TenantId, Timestamp,
+    NotificationItem, NotificationKind, PipelineId, TaskKind, TaskState, TenantId, Timestamp,
 };
 
 use super::deliveries::{self, notification};
 use crate::{
-    Alert, Caller, Catalog, Cause, Evidence, ImpactRequest, Owner, Paging, Result, labels::linked,
-    quality::AlertMatcher, store::grouped,
+    Alert, Asset, Caller, Catalog, Cause, Evidence, ImpactRequest, Owner, Paging, Pipeline, Result,
+    labels::linked, quality::AlertMatcher, store::grouped,
 };
 
 /// Checks that are still running hold notices back no longer than this, beyond the quiet time.
@@ -30,6 +32,7 @@ enum Root {
     Change(AssetId),
     /// Rules could not run for this reason, such as a source that is down.
     Trouble(String),
+    Pipeline(Option<PipelineId>),
     Resolved,
 }
 
@@ -56,10 +59,14 @@ impl Catalog {
         let alerts = self
             .alerts(caller, &notices.iter().map(|notice| notice.alert_id).collect_vec())
             .await?;
-        let rules =
-            self.rules(caller, &alerts.values().map(|alert| alert.rule_id).collect_vec()).await?;
-        let muted_until =
-            |id: &AlertId| rules.get(&alerts[id].rule_id).and_then(|rule| rule.muted_until);
+        let rules = alerts.values().filter_map(|alert| alert.rule_id).collect_vec();
+        let pipelines = alerts.values().filter_map(|alert| alert.pipeline_id).collect_vec();
+        let rules = self.rules(caller, &rules).await?;
+        let pipelines = self.get::<Pipeline>(caller, &pipelines).await?;
+        let muted_until = |id: &AlertId| match alerts[id].rule_id {
+            Some(rule) => rules.get(&rule)?.muted_until,
+            None => pipelines.get(&alerts[id].pipeline_id?)?.muted_until,
+        };
 
         // An alert that opened and resolved while it was muted is no news.
         let held = notices
@@ -119,7 +126,7 @@ impl Catalog {
             for (root, group) in groups.into_iter().sorted_by(|(a, _), (b, _)| a.cmp(b)) {
                 let item = |(alert, _): &(&Alert, _)| NotificationItem {
                     alert_id: Some(alert.id.to_string()),
-                    rule_id: alert.rule_id.to_string(),
+                    rule_id: alert.rule_id.map(|id| id.to_string()),
                     rule: alert.title.clone(),
                     table: tables[&alert.asset_id].qualified_name.clone(),
                     severity: alert.severity,
@@ -133,9 +140,16 @@ impl Catalog {
                     Root::Trouble(_) => {
                         (NotificationKind::AlertsOpened, "could not run", "rules could not run")
                     }
+                    Root::Pipeline(_) => {
+                        (NotificationKind::AlertsOpened, "", "alerts on a pipeline")
+                    }
                     _ => (NotificationKind::AlertsOpened, "failed", "rules failed"),
                 };
                 let title = match items.as_slice() {
+                    [only] if only.rule_id.is_none() && root == Root::Resolved => {
+                        format!("Resolved: {}", only.rule)
+                    }
+                    [only] if only.rule_id.is_none() => only.rule.clone(),
                     [only] => format!("`{}` on `{}` {one}", only.rule, only.table),
                     _ => format!("{} {several}", items.len()),
                 };
@@ -143,8 +157,8 @@ impl Catalog {
                 if root != Root::Resolved {
                     told.likely_cause =
                         group.iter().find_map(|(_, cause)| Some(cause.as_ref()?.summary.clone()));
-                    let failing =
-                        group.iter().map(|(alert, _)| alert.asset_id).unique().collect_vec();
+                    let failing = group.iter().map(|(alert, _)| alert.asset_id).unique();
+                    let failing = failing.map(|id| &tables[&id]).collect_vec();
                     told.affected_dashboards = self.dashboards_fed_by(caller, &failing).await?;
                 }
                 notifications.push((channel.id, told));
@@ -156,7 +170,7 @@ impl Catalog {
     async fn dashboards_fed_by(
         &self,
         caller: &Caller,
-        tables: &[AssetId],
+        tables: &[&Asset],
     ) -> Result<Vec<AffectedDashboard>> {
         let request = ImpactRequest {
             kinds: Some(vec![AssetKind::Dashboard]),
@@ -167,7 +181,7 @@ impl Catalog {
         for table in tables {
             ids.extend(
                 graph
-                    .impact(*table, AssetKind::Table, &request)
+                    .impact(table.id, table.kind, &request)
                     .await?
                     .page
                     .items
@@ -192,12 +206,17 @@ impl Catalog {
     }
 }
 
-/// The notices of rules that are not muted. The others wait for the mute to end.
+/// The notices of rules and pipelines that are not muted. The others wait for the mute to end.
 fn unmuted(now: Timestamp) -> Select<notice::Entity> {
     let muted = rule::Entity::find().select_only().column(rule::Column::Id);
     let muted = muted.filter(rule::Column::MutedUntil.gte(now)).into_query();
     let held = alert::Entity::find().select_only().column(alert::Column::Id);
-    let held = held.filter(alert::Column::RuleId.in_subquery(muted)).into_query();
+    let silent = pipeline::Entity::find().select_only().column(pipeline::Column::Id);
+    let silent = silent.filter(pipeline::Column::MutedUntil.gte(now)).into_query();
+    let is_muted = Condition::any()
+        .add(alert::Column::RuleId.in_subquery(muted))
+        .add(alert::Column::PipelineId.in_subquery(silent));
+    let held = held.filter(is_muted).into_query();
     notice::Entity::find().filter(notice::Column::AlertId.not_in_subquery(held))
 }
 
@@ -217,6 +236,7 @@ fn trace<'a>(
 fn root(state: AlertState, alert: &Alert, causes: &FxHashMap<AlertId, Cause>) -> Root {
     match (state, alert.kind, trace(alert, causes).last()) {
         (AlertState::Resolved, ..) => Root::Resolved,
+        (_, AlertKind::Pipeline, _) => Root::Pipeline(alert.pipeline_id),
         (_, _, Some(Cause { evidence: Evidence::Alert(_), asset, .. })) => Root::Table(*asset),
         (_, _, Some(change)) => Root::Change(change.asset),
         (_, AlertKind::CheckError, None) => Root::Trouble(alert.message.clone()),

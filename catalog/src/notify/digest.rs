@@ -47,7 +47,7 @@ impl Catalog {
                 .filter(|rule| matcher.covers(rule.table_id, rule.column_id, rule.severity));
             let items = wanted.map(|rule| NotificationItem {
                 alert_id: None,
-                rule_id: rule.id.to_string(),
+                rule_id: Some(rule.id.to_string()),
                 rule: rule.name.clone(),
                 table: tables[&rule.table_id].qualified_name.clone(),
                 severity: rule.severity,

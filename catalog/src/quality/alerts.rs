@@ -14,11 +14,11 @@ use veinway_model::{
 
 use super::{AlertMatcher, filter};
 use crate::{
-    Alert, Caller, Catalog, CheckResult, Error, Page, Paging, Position, Result, Rule,
+    Alert, Caller, Catalog, CheckResult, Error, Page, Paging, Pipeline, Position, Result, Rule,
     store::{Order, Scope, WriteTx, keyed},
 };
 
-fn unresolved() -> Select<Entity> {
+pub(crate) fn unresolved() -> Select<Entity> {
     Entity::find().filter(Column::ResolvedAt.is_null())
 }
 
@@ -36,10 +36,10 @@ pub(super) async fn follow(tx: &mut WriteTx<'_>, latest: &[(Rule, CheckResult)])
             CheckOutcome::Failed => (Some(AlertKind::CheckFailed), &[AlertKind::CheckError]),
             CheckOutcome::Error => (Some(AlertKind::CheckError), &[]),
         };
-        let ended = ended.iter().filter_map(|kind| open.remove(&(rule.id, *kind)));
+        let ended = ended.iter().filter_map(|kind| open.remove(&(Some(rule.id), *kind)));
         steps.extend(ended.map(|alert| (alert, Some(AlertState::Resolved))));
         let Some(kind) = raised else { continue };
-        let known = open.remove(&(rule.id, kind));
+        let known = open.remove(&(Some(rule.id), kind));
         let entered = known.is_none().then_some(AlertState::Open);
         let mut alert = known.unwrap_or_else(|| Alert {
             tenant_id: rule.tenant_id,
@@ -51,8 +51,9 @@ pub(super) async fn follow(tx: &mut WriteTx<'_>, latest: &[(Rule, CheckResult)])
             message: String::new(),
             asset_id: rule.table_id,
             column_id: rule.column_id,
-            rule_id: rule.id,
-            result_id: result.id,
+            rule_id: Some(rule.id),
+            result_id: Some(result.id),
+            pipeline_id: None,
             sound_at: rule.sound_at,
             opened_at: tx.now(),
             acknowledged_at: None,
@@ -61,7 +62,7 @@ pub(super) async fn follow(tx: &mut WriteTx<'_>, latest: &[(Rule, CheckResult)])
         });
         (alert.title, alert.severity) = (rule.name.clone(), rule.severity);
         (alert.asset_id, alert.column_id) = (rule.table_id, rule.column_id);
-        (alert.message, alert.result_id) = (result.message.clone(), result.id);
+        (alert.message, alert.result_id) = (result.message.clone(), Some(result.id));
         steps.push((alert, entered));
     }
     write(tx, steps).await.map(drop)
@@ -75,7 +76,7 @@ pub(super) async fn resolve_all(tx: &mut WriteTx<'_>, rule: RuleId) -> Result<()
 }
 
 /// Writes alerts, each with the state that it enters, if any.
-async fn write(
+pub(crate) async fn write(
     tx: &mut WriteTx<'_>,
     steps: Vec<(Alert, Option<AlertState>)>,
 ) -> Result<Vec<Alert>> {
@@ -162,7 +163,7 @@ impl Catalog {
         tx.commit_with(alert).await
     }
 
-    /// Holds back notifications about the alert's rule, however often it opens and resolves.
+    /// Holds back notifications about the alert's rule or pipeline, however often it opens and resolves.
     pub async fn mute_alert(
         &self,
         caller: &Caller,
@@ -175,11 +176,19 @@ impl Catalog {
         if until.is_some_and(|until| until <= tx.now()) {
             return Err(Error::bad_input("until", "must lie in the future"));
         }
-        let rule = tx.read().rule("id", alert.rule_id).await?;
-        tx.changes.rules.insert(rule.id);
         // When a mute ended is kept, to tell which alerts came and went during it.
-        let muted_until = until.or(rule.muted_until.min(Some(tx.now())));
-        tx.put::<rule::Entity>(vec![Rule { muted_until, ..rule }]).await?;
+        let now = Some(tx.now());
+        if let Some(id) = alert.rule_id {
+            let rule = tx.read().rule("id", id).await?;
+            tx.changes.rules.insert(rule.id);
+            let muted_until = until.or(rule.muted_until.min(now));
+            tx.put::<rule::Entity>(vec![Rule { muted_until, ..rule }]).await?;
+        }
+        if let Some(id) = alert.pipeline_id {
+            let pipeline: Pipeline = tx.read().require("id", id).await?;
+            let muted_until = until.or(pipeline.muted_until.min(now));
+            tx.save(&Pipeline { muted_until, ..pipeline }).await?;
+        }
         tx.commit_with(alert).await
     }
 }

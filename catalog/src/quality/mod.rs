@@ -1,6 +1,6 @@
 //! Quality rules, their runs and results, and the alerts that they raise.
 
-mod alerts;
+pub(crate) mod alerts;
 mod causes;
 mod filter;
 mod masks;

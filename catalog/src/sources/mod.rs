@@ -152,6 +152,7 @@ impl Catalog {
         caller.authorize(Action::DeleteSource)?;
         let scope = self.store.read(caller.tenant);
         let id = scope.source_by_name(name).await?.id;
+        crate::pipelines::refuse_if_piped(scope, id).await?;
         self.switch_off_rules(caller, id).await?;
         // The source goes last, so that a call that was cut short can be repeated.
         self.delete_all(caller, Action::DeleteSource, scope.contents(id).await?).await?;

@@ -61,6 +61,7 @@ fn tables() -> Vec<Table> {
         owner, classification, tag, term, asset_tag, asset_term, asset_owner, tag_flow,
         script, edge, rule, result, alert, channel, notice, delivery, task, task_input, schedule,
         report_name, report_state, report_facts, run_flows, job_run,
+        pipeline, pipeline_status,
     ]
 }
 

@@ -9,5 +9,6 @@ mod listing;
 mod mysql;
 mod postgres;
 mod queries;
+mod replication;
 mod settings;
 mod sqlite;

@@ -1,6 +1,7 @@
 //! `veinway serve`: opens the stores, starts the worker and listens.
 
 mod options;
+mod pipelines;
 
 use std::{io::IsTerminal, time::Duration};
 
@@ -127,6 +128,7 @@ async fn open_catalog(options: &Options, folder: &Folder, takes_tokens: bool) ->
         },
         check_timeout: options.limits.check_timeout,
         can_mail: options.work.smtp.is_some(),
+        replication: options.pipelines.replication(&servers.prefix)?,
         ..options.store.settings(folder, projections)?
     };
     Ok(Catalog::open(settings).await?)

@@ -8,6 +8,7 @@ use humantime::parse_duration;
 use ipnet::IpNet;
 use veinway_catalog::SourceHost;
 
+use super::pipelines::Pipelines;
 use crate::{access::JwtOptions, store::StoreOptions};
 
 #[derive(Args)]
@@ -33,6 +34,8 @@ pub struct Options {
     pub limits: Limits,
     #[command(flatten)]
     pub work: Work,
+    #[command(flatten)]
+    pub pipelines: Pipelines,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -62,7 +65,7 @@ pub struct Servers {
     /// Wake replicas, hand out leases and add up rates through Redis [default: poll the record]
     #[arg(long, env = "VEINWAY_REDIS", hide_env_values = true, value_name = "URL")]
     pub redis: Option<String>,
-    /// Keeps this catalog's data apart in Neo4j, Elasticsearch and Redis
+    /// Keeps this catalog's data apart in Neo4j, Elasticsearch, Redis and Kafka
     #[arg(long, env = "VEINWAY_PREFIX", default_value = "veinway")]
     pub prefix: String,
     /// This replica's name in the projections' status [default: host name and process id]

@@ -80,6 +80,7 @@ impl StoreOptions {
             projections,
             check_timeout: Duration::ZERO,
             can_mail: false,
+            replication: None,
         })
     }
 

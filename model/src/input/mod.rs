@@ -7,6 +7,7 @@ mod dbt;
 mod definitions;
 mod label;
 mod lineage;
+mod pipeline;
 mod quality;
 mod source;
 
@@ -17,5 +18,6 @@ pub use dbt::*;
 pub use definitions::*;
 pub use label::*;
 pub use lineage::*;
+pub use pipeline::*;
 pub use quality::*;
 pub use source::*;

@@ -13,6 +13,7 @@ use crate::{
     assets::{AnyAsset, Dashboard, Row, SchemaVersion},
     connection::Connection,
     many::Many,
+    pipelines::Pipeline,
     runs::JobRun,
     session::{HasSession, Nullable, Session, nullable, services},
 };
@@ -28,7 +29,8 @@ impl Session {
 
 pub(crate) struct Alert(pub catalog::Alert);
 
-/// A spell during which a rule fails, or cannot run. It opens once, and resolves once.
+/// A spell during which a rule fails or cannot run, or a pipeline is in trouble. It opens once, and
+/// resolves once.
 #[Object]
 impl Alert {
     /// Opaque and permanent.
@@ -51,7 +53,7 @@ impl Alert {
         self.0.severity
     }
 
-    /// The rule's name.
+    /// The rule's name, or what ails the pipeline.
     async fn title(&self) -> &str {
         &self.0.title
     }
@@ -81,19 +83,24 @@ impl Alert {
         self.0.resolved_at
     }
 
-    /// The table concerned.
+    /// The table concerned, or a pipeline's job.
     async fn asset(&self, ctx: &Context<'_>) -> Nullable<AnyAsset> {
         Some(ctx.session().asset(self.0.asset_id).await)
     }
 
-    /// Null if the rule has been deleted.
+    /// Null for a pipeline's alert, or if the rule has been deleted.
     async fn rule(&self, ctx: &Context<'_>) -> Nullable<QualityRule> {
-        ctx.session().rule(self.0.rule_id).await.transpose()
+        ctx.session().rule(self.0.rule_id?).await.transpose()
+    }
+
+    /// Null for a rule's alert, or if the pipeline has been deleted.
+    async fn pipeline(&self, ctx: &Context<'_>) -> Nullable<Pipeline> {
+        ctx.session().named_if(self.0.pipeline_id).await.map(|row| row.map(Pipeline)).transpose()
     }
 
     /// The latest result that kept it open. Null once that is past its retention.
     async fn result(&self, ctx: &Context<'_>) -> Nullable<QualityResult> {
-        ctx.session().result(self.0.result_id).await
+        ctx.session().result(self.0.result_id?).await
     }
 
     /// What probably set it off, likeliest first: runs and rules that fail upstream, and changes to

@@ -7,7 +7,7 @@ mod check;
 mod hive;
 mod masks;
 mod notifications;
-mod receiver;
+pub mod receiver;
 mod rule_types;
 mod rules;
 mod running;

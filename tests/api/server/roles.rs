@@ -64,6 +64,14 @@ const MUTATIONS: [(&str, &str); 4] = [
         testSource(name: "x")
         testConnection(url: "x")
         crawlSource(name: "x")
+        createPipeline(input: { name: "x", source: {}, target: {}, tables: [] })
+        updatePipeline(name: "x", input: {})
+        pausePipeline(name: "x")
+        resumePipeline(name: "x")
+        restartPipeline(name: "x")
+        snapshotPipeline(name: "x", table: "t")
+        deletePipeline(name: "x")
+        comparePipeline(name: "x")
         putNotificationChannel(input: { name: "x", kind: SLACK })
         deleteNotificationChannel(id: "channel_1")
         testNotificationChannel(id: "channel_1")
@@ -74,7 +82,11 @@ const MUTATIONS: [(&str, &str); 4] = [
         createApiKey(input: { name: "x", role: VIEWER })
         revokeApiKey(id: "key_1")"#,
     ),
-    ("OPERATOR", r#"createTenant(name: "x")"#),
+    (
+        "OPERATOR",
+        r#"createTenant(name: "x")
+        importConnectors"#,
+    ),
 ];
 
 /// Every other query is open to viewers.

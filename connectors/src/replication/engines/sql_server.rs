@@ -1,0 +1,45 @@
+//! Microsoft SQL Server, through its change tables.
+
+use veinway_model::Path;
+
+use super::{Engine, database, needs_database};
+use crate::{
+    replication::{Names, Settings, set},
+    source_url::{Server, Tls},
+};
+
+pub(super) const ENGINE: Engine = Engine {
+    schemes: &["sqlserver", "mssql"],
+    port: 1433,
+    connector: "io.debezium.connector.sqlserver.SqlServerConnector",
+    keeps_history: true,
+    quotes: ['[', ']'],
+    no_table: "",
+    check: needs_database,
+    schema: |server, name| Some(Path::new([database(server), name.unwrap_or("dbo")])),
+    signal_database: |server| server.database.as_deref(),
+    source,
+    jdbc_url: |server, _| {
+        let (database, (encrypts, trusts)) = (database(server), tls(server));
+        format!(
+            "jdbc:sqlserver://{server};databaseName={database};encrypt={encrypts};trustServerCertificate={trusts}"
+        )
+    },
+};
+
+fn source(server: &Server, _: &Names, settings: &mut Settings) {
+    let (encrypts, trusts) = tls(server);
+    set(
+        settings,
+        [
+            ("database.names", database(server)),
+            ("driver.encrypt", &encrypts.to_string()),
+            ("driver.trustServerCertificate", &trusts.to_string()),
+        ],
+    );
+}
+
+/// Whether to encrypt, and whether to take any certificate.
+fn tls(server: &Server) -> (bool, bool) {
+    (server.tls != Tls::Disable, !matches!(server.tls, Tls::VerifyCa | Tls::VerifyFull))
+}
