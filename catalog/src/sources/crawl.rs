@@ -142,6 +142,9 @@ impl Catalog {
             ids.push(id);
         }
         editor.flush().await?;
+        if source.kind.has_metastore() {
+            editor.observe_owners(&ids, tables).await?;
+        }
 
         let stored = editor.tx.read().get_many::<script::Entity>(ids.clone()).await?;
         let stored = keyed(stored, |script| script.asset_id);

@@ -2,6 +2,7 @@
 
 mod crawl;
 mod matching;
+mod owners;
 
 use itertools::Itertools;
 use parking_lot::Mutex;

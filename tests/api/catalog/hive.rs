@@ -16,7 +16,7 @@ async fn crawled(sql: &str) -> (Gateway, Warehouse) {
 
 async fn table(gateway: &Gateway, name: &str) -> Value {
     let query = "query($name: String!) { table(name: $name) {
-        status tableType description properties rowCount sizeBytes sourceCreatedAt
+        status tableType description owners { name } properties rowCount sizeBytes sourceCreatedAt
         database { description } storage { location format inputFormat outputFormat }
         columns { nodes { name dataType description isPartitionKey statistics { distinctCount nullFraction } } } } }";
     gateway.ask(query, json!({ "name": name })).await
@@ -75,7 +75,7 @@ async fn a_table_has_its_comments_storage_properties_and_statistics() {
         assert_eq!(seats.pointer(at), Some(&expected), "{at} in {seats}");
     }
     assert!(seats["sizeBytes"].as_f64() > Some(0.0) && seats["sourceCreatedAt"].is_string());
-    assert!(seats["properties"]["owner"].is_string(), "{seats}");
+    assert_eq!(seats["owners"], json!([{ "name": seats["properties"]["owner"] }]));
     let feed = table(&gateway, "feed").await;
     assert_eq!(json!([feed["tableType"], feed["rowCount"]]), json!(["EXTERNAL", null]));
     assert_eq!(feed["storage"]["inputFormat"], "org.apache.hadoop.mapred.TextInputFormat");
