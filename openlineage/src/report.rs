@@ -56,6 +56,19 @@ pub struct Assertion {
     pub expected: Option<String>,
 }
 
+impl Report {
+    /// Roughly the most rows that it could write.
+    pub fn weight(&self) -> usize {
+        let fields =
+            |(_, fact): &(i64, Fact)| if let Fact::Schema(all) = fact { all.len() } else { 0 };
+        let fields: usize = self.subjects.iter().flat_map(|each| &each.facts).map(fields).sum();
+        let flows = self.run.as_ref().and_then(|run| run.flows.as_ref());
+        let edges =
+            flows.map_or(0, |(_, all)| all.inputs.len() * all.outputs.len() + all.columns.len());
+        self.subjects.len() + fields + edges + self.assertions.len()
+    }
+}
+
 impl Subject {
     pub(crate) fn new(mut names: Vec<Identifier>, facts: Vec<Fact>) -> Self {
         names.sort();

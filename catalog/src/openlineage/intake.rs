@@ -18,6 +18,7 @@ use crate::{Caller, Catalog, Code, Error, Result, assets::Editor};
 
 /// Enough to make commits cheap, and few enough that other writers hardly wait.
 const EVENTS_PER_COMMIT: usize = 250;
+const WEIGHT_PER_COMMIT: usize = 10_000;
 
 struct Waiting {
     report: Report,
@@ -44,7 +45,14 @@ impl Queues {
     fn take(&self, caller: &Caller) -> Vec<Waiting> {
         let mut queues = self.0.lock();
         let queue = queues.entry((caller.tenant, caller.actor.clone())).or_default();
-        queue.drain(..queue.len().min(EVENTS_PER_COMMIT)).collect()
+        let mut weight = 0;
+        let has_room = |event: &&Waiting| {
+            let before = weight;
+            weight += event.report.weight();
+            before < WEIGHT_PER_COMMIT
+        };
+        let count = queue.iter().take(EVENTS_PER_COMMIT).take_while(has_room).count();
+        queue.drain(..count).collect()
     }
 
     fn close_if_empty(&self, caller: &Caller) -> bool {

@@ -62,7 +62,7 @@ impl Ledger {
                 if known.add((*digest, job), flows) {
                     self.add_spellings(flows);
                 }
-                run.flows = Some(known.sum(run, event.at, *digest, flows));
+                run.flows = Some(known.sum(run, event.at, *digest, flows)?);
             }
             add(run, event);
             let state = self.states.entry(job).or_default();
@@ -143,17 +143,18 @@ impl KnownFlows {
     }
 
     /// The digest of a run's flows, with those of one more event.
-    fn sum(&mut self, run: &JobRun, at: Timestamp, added: i64, flows: &Flows) -> i64 {
-        let Some(own) = run.flows.filter(|own| *own != added) else { return added };
+    fn sum(&mut self, run: &JobRun, at: Timestamp, added: i64, flows: &Flows) -> Result<i64> {
+        let Some(own) = run.flows.filter(|own| *own != added) else { return Ok(added) };
         // Job events don't add up: the latest stands.
         if run.run_id.is_none() {
-            return (run.latest_at, own).max((at, added)).1;
+            return Ok((run.latest_at, own).max((at, added)).1);
         }
         let mut sum = self.get((own, run.job_id)).cloned().unwrap_or_default();
         sum.add(flows);
+        sum.check_size()?;
         let key = (digest(&sum), run.job_id);
         self.add(key, &sum);
-        key.0
+        Ok(key.0)
     }
 }
 

@@ -49,6 +49,15 @@ impl Report {
     }
 }
 
+impl Flows {
+    /// The limits hold for an event, and for all of a run's events together.
+    pub fn check_size(&self) -> Result<()> {
+        let pairs = self.inputs.len() * self.outputs.len();
+        check::at_most("outputs", pairs, MAX_EDGES, "pairs of an input and an output in its run")?;
+        check::at_most("outputs", self.columns.len(), MAX_EDGES, "column edges in its run")
+    }
+}
+
 /// Keeping track of the path costs as much as parsing, so only a second reading does.
 fn parse(json: &[u8]) -> Result<wire::Event> {
     serde_json::from_slice(json).map_err(|cause| {
@@ -109,8 +118,7 @@ impl Reader {
     /// What the job reads and writes, as yet of no run.
     fn declaration(&mut self, job: &Identifier) -> Result<Run> {
         let flows = take(&mut self.flows);
-        let pairs = flows.inputs.len() * flows.outputs.len();
-        check::at_most("outputs", pairs, MAX_EDGES, "pairs of an input and an output")?;
+        flows.check_size()?;
         Ok(Run {
             job: job.key(),
             id: None,

@@ -4,11 +4,11 @@ use serde_json::Value;
 use veinway_model::quality::{RuleType, Severity};
 
 use super::{
-    Reader,
-    check::{self, MAX_LABEL_CHARS, Result, under},
+    Fault, Reader,
+    check::{self, Result, under},
     wire::{self, EventType, Facet},
 };
-use crate::{Assertion, digest};
+use crate::Assertion;
 
 const MAX_ASSERTIONS: usize = 5_000;
 
@@ -38,7 +38,9 @@ fn read(dataset: i64, given: wire::Assertion) -> Result<Assertion> {
         (None, Some(column)) => format!("{} on {column}", given.assertion),
         (None, None) => given.assertion.clone(),
     };
-    check::name("name", &name)?;
+    // dbt names a test after all of its arguments, so any length is taken.
+    let name = check::clipped(Some(name));
+    let name = name.ok_or_else(|| Fault::new("assertion", "may not be empty"))?;
     let shown = |value: Option<Value>| {
         check::clipped(
             value.map(|value| value.as_str().map_or_else(|| value.to_string(), Into::into)),
@@ -47,7 +49,7 @@ fn read(dataset: i64, given: wire::Assertion) -> Result<Assertion> {
     let is_warning = given.severity.eq_ignore_ascii_case("warn");
     Ok(Assertion {
         dataset,
-        name: shortened(name.trim()),
+        name,
         description: check::text("description", given.description)?,
         column,
         rule_type: rule_type(&given.assertion),
@@ -56,14 +58,6 @@ fn read(dataset: i64, given: wire::Assertion) -> Result<Assertion> {
         actual: shown(given.actual),
         expected: shown(given.expected),
     })
-}
-
-/// dbt names a test after all of its arguments.
-fn shortened(name: &str) -> String {
-    if name.chars().count() <= MAX_LABEL_CHARS {
-        return name.into();
-    }
-    format!("{name:.200} {:x}", digest(name))
 }
 
 /// By the words in the names that dbt and Great Expectations give their tests.

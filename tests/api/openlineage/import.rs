@@ -50,6 +50,9 @@ async fn a_bad_line_is_named_and_stops_no_other() {
         "{errors}"
     );
 
+    let (_, _, errors) = import(&gateway, json!([run(0), nameless]).to_string()).await;
+    assert!(errors.starts_with("/events.json:1: event 2: job.name"), "{errors}");
+
     let utf16 = run(0).to_string().encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
     for (content, words) in [(utf16, "is not UTF-8"), (b"\n".to_vec(), "is empty")] {
         let (code, _, errors) = import(&gateway, content).await;

@@ -13,13 +13,14 @@ fn good() -> Value {
 }
 
 fn zipped(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
 }
 
 async fn post_zipped(gateway: &Gateway, route: &str, body: Vec<u8>) -> (u16, String) {
-    let request = gateway.http.post(format!("{}/api/v1/lineage{route}", gateway.url));
+    // A connection of its own, as the server closes one whose body it has not read.
+    let request = reqwest::Client::new().post(format!("{}/api/v1/lineage{route}", gateway.url));
     let request =
         request.header("content-type", "application/json").header("content-encoding", "gzip");
     let response = request.body(body).send().await.unwrap();
@@ -86,6 +87,18 @@ async fn a_batch_keeps_its_good_events_and_tells_of_the_rest() {
 }
 
 #[tokio::test]
+async fn an_event_that_takes_its_run_past_a_limit_fails_alone() {
+    let gateway = start(Engine::Sqlite).await;
+    let many = (0..320).map(|number| table(&format!("t{number}"))).collect_vec();
+    let half = event("RUNNING", 1, "wide", "w");
+    let batch = json!([half.clone().moving(&many, &[]), half.moving(&[], &many), good()]);
+    let reply: Value = post(&gateway, "/batch", &batch).await.json().await.unwrap();
+    assert_eq!(each(&reply["failed_events"], "/index"), ["1"]);
+    assert!(each(&reply["failed_events"], "/reason")[0].starts_with("outputs: has 102400 pairs"));
+    assert_eq!(around(&gateway, "a").await, ["a > b"]);
+}
+
+#[tokio::test]
 async fn a_zipped_body_is_read_up_to_the_limit() {
     let gateway = start(Engine::Sqlite).await;
     let body = zipped(good().to_string().as_bytes());
@@ -93,12 +106,13 @@ async fn a_zipped_body_is_read_up_to_the_limit() {
     assert_eq!(post_zipped(&gateway, "", body).await.0, 200);
     assert_eq!(around(&gateway, "a").await, ["a > b"]);
 
-    let (bomb, before) = (zipped(&vec![b' '; 100 << 20]), gateway.peak_megabytes());
+    // Its end is cut off, so a server that unzipped it all would call it malformed.
+    let mut bomb = zipped(&vec![b' '; 12 << 20]);
+    bomb.truncate(bomb.len() - 100);
     for route in ["", "/batch"] {
         let (status, reply) = post_zipped(&gateway, route, bomb.clone()).await;
         assert!(status == 413 && reply.contains("body: is over 8388608 bytes"), "{status} {reply}");
     }
-    assert!(gateway.peak_megabytes() < before + 70);
 }
 
 #[tokio::test]

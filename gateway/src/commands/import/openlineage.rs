@@ -48,8 +48,22 @@ struct Tally {
 #[derive(Serialize)]
 struct Refused {
     file: PathBuf,
-    line: usize,
+    #[serde(flatten)]
+    place: Place,
     reason: String,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+struct Place {
+    line: usize,
+    /// Its number in an array, from 1, since a whole array may be on one line.
+    item: Option<usize>,
+}
+
+impl From<usize> for Place {
+    fn from(line: usize) -> Self {
+        Self { line, item: None }
+    }
 }
 
 #[derive(Deserialize)]
@@ -65,9 +79,9 @@ struct Sender<'a> {
     file: &'a Path,
     bar: &'a ProgressBar,
     tally: &'a mut Tally,
-    /// The events of the next batch with commas between, and the line of each.
+    /// The events of the next batch with commas between, and the place of each.
     batch: String,
-    lines: Vec<usize>,
+    places: Vec<Place>,
 }
 
 impl OpenLineage {
@@ -78,13 +92,14 @@ impl OpenLineage {
         }
         let (server, bar, mut tally) = (&self.server, &ProgressBar::new(bytes), Tally::default());
         for file in &self.files {
-            let (batch, lines) = Default::default();
-            Sender { server, file, bar, tally: &mut tally, batch, lines }.send_file().await?;
+            let (batch, places) = Default::default();
+            Sender { server, file, bar, tally: &mut tally, batch, places }.send_file().await?;
         }
         bar.finish_and_clear();
-        tally.refused.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-        for Refused { file, line, reason } in &tally.refused {
-            eprintln!("{}:{line}: {}", file.display(), plain(reason));
+        tally.refused.sort_by(|a, b| (&a.file, a.place).cmp(&(&b.file, b.place)));
+        for Refused { file, place: Place { line, item }, reason } in &tally.refused {
+            let item = item.map(|item| format!("event {item}: ")).unwrap_or_default();
+            eprintln!("{}:{line}: {item}{}", file.display(), plain(reason));
         }
         let summary =
             || format!("Imported {} events; refused {}", tally.imported, tally.refused.len());
@@ -142,42 +157,45 @@ impl Sender<'_> {
             };
             let is_array = value.get().starts_with('[');
             let events = if is_array { serde_json::from_str(value.get())? } else { vec![value] };
-            for event in events {
+            for (item, event) in (1..).zip(events) {
                 let offset = event.get().as_ptr().addr() - text.as_ptr().addr();
                 line += text[counted..offset].matches('\n').count();
                 counted = offset;
-                self.add(event.get(), line).await?;
+                self.add(event.get(), Place { line, item: is_array.then_some(item) }).await?;
             }
         }
         Ok(())
     }
 
-    async fn add(&mut self, event: &str, line: usize) -> Result<()> {
+    async fn add(&mut self, event: &str, place: Place) -> Result<()> {
         if event.len() > BATCH_BYTES {
-            self.refuse(line, format!("has {} bytes, and the limit is {BATCH_BYTES}", event.len()));
+            self.refuse(
+                place,
+                format!("has {} bytes, and the limit is {BATCH_BYTES}", event.len()),
+            );
             return Ok(());
         }
-        if self.lines.len() == EVENTS_PER_BATCH || self.batch.len() + event.len() >= BATCH_BYTES {
+        if self.places.len() == EVENTS_PER_BATCH || self.batch.len() + event.len() >= BATCH_BYTES {
             self.send_batch().await?;
         }
-        self.batch.extend([if self.lines.is_empty() { "" } else { "," }, event]);
-        self.lines.push(line);
+        self.batch.extend([if self.places.is_empty() { "" } else { "," }, event]);
+        self.places.push(place);
         Ok(())
     }
 
-    fn refuse(&mut self, line: usize, reason: String) {
-        self.tally.refused.push(Refused { file: self.file.into(), line, reason });
+    fn refuse(&mut self, place: impl Into<Place>, reason: String) {
+        self.tally.refused.push(Refused { file: self.file.into(), place: place.into(), reason });
     }
 
     async fn send_batch(&mut self) -> Result<()> {
-        let (batch, lines) = (take(&mut self.batch), take(&mut self.lines));
-        let Some(first) = lines.first() else { return Ok(()) };
+        let (batch, places) = (take(&mut self.batch), take(&mut self.places));
+        let Some(Place { line: first, .. }) = places.first() else { return Ok(()) };
         let stopped =
             format!("stopped at {}:{first}; importing again is harmless", self.file.display());
         let failed = self.post(format!("[{batch}]")).await.context(stopped)?;
-        self.tally.imported += lines.len().saturating_sub(failed.len());
+        self.tally.imported += places.len().saturating_sub(failed.len());
         for FailedEvent { index, reason, .. } in failed {
-            self.refuse(lines.get(index).copied().unwrap_or_default(), reason);
+            self.refuse(places.get(index).copied().unwrap_or_default(), reason);
         }
         Ok(())
     }
