@@ -100,8 +100,9 @@ def run(setting: Setting) -> None:
     with scratch_folder(setting) as folder, empty_gateway(setting, *record) as ours:
         events, inserts = folder / "events.jsonl", bare_inserts(folder)
         events.write_text("\n".join(lines) + "\n")
-        first = (line.replace("@time", "2026-01-01T00:00:00Z") for line in lines)
-        ours.send(http_request("POST", "/api/v1/lineage/batch", f"[{','.join(first)}]".encode()))
+        for line in lines:
+            first = line.replace("@time", "2026-01-01T00:00:00Z")
+            ours.send(http_request("POST", "/api/v1/lineage", first.encode()))
         edges = ours.ask(EDGES)["table"]["columns"]["nodes"]
         require_equal("column edges", [len(e["lineage"]["edges"]) for e in edges], [1] * COLUMNS)
         our_rate(ours, events, 1)
