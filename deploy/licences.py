@@ -30,6 +30,7 @@ ALLOWED = {
     "ISC",
     "MIT",
     "Unicode-3.0",
+    "Unlicense",
     "Zlib",
 }
 NOTICE_FILE = re.compile(r"(licen[cs]e|copying|copyright|notice)", re.IGNORECASE)
