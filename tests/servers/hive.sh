@@ -31,7 +31,7 @@ launch() {
     spark.master='local[2]' spark.ui.enabled=false spark.sql.shuffle.partitions=1
     spark.sql.codegen.wholeStage=false spark.sql.session.timeZone=Asia/Shanghai
     spark.sql.warehouse.dir="$state/warehouse" hive.metastore.warehouse.dir="$state/warehouse"
-    javax.jdo.option.ConnectionURL='jdbc:derby:memory:metastore;create=true'
+    javax.jdo.option.ConnectionURL='jdbc:derby:metastore;create=true' derby.system.durability=test
     datanucleus.schema.autoCreateAll=true hive.metastore.schema.verification=false
     hive.exec.scratchdir="$state/scratch" hive.server2.enable.doAs=false java.io.tmpdir="$state"
   )

@@ -24,8 +24,8 @@ pub(super) async fn version(warehouse: &Warehouse) -> Result<String, Error> {
     if let Some(name) = &warehouse.metastore.database {
         metastore.database(name).await.map_err(|cause| no_database(name, cause))?;
     }
-    // Before Hive 3 this was a constant.
-    Ok(format!("Hive Metastore {}", if version == "3.0" { "2" } else { &version }))
+    // Before Hive 4 this was a constant.
+    Ok(format!("Hive Metastore {}", if version == "3.0" { "2 or 3" } else { &version }))
 }
 
 pub(crate) async fn list(warehouse: &Warehouse, patterns: &Patterns) -> Result<Listing, Error> {

@@ -19,7 +19,7 @@ pub(crate) use server::query;
 
 use crate::Error;
 
-/// Connects to both: `Hive Metastore 3.1.3; Apache Hive 3.1.3`.
+/// Connects to both: `Hive Metastore 4.0.1; Apache Hive 4.0.1`.
 pub(crate) async fn version(warehouse: &Warehouse) -> Result<String, Error> {
     let metastore = metastore::version(warehouse).await?;
     Ok(match &warehouse.query_server {

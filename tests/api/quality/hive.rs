@@ -63,7 +63,7 @@ async fn a_connection_test_names_both_servers_or_what_is_wrong() {
     let url = guarded(&source);
     for url in [&url, source.url_through("HIVE_NOSASL").as_str()] {
         let version = gateway.ask(CONNECT, json!({ "url": url })).await;
-        assert_holds(&version, "Hive Metastore 2; Spark SQL 4.");
+        assert_holds(&version, "Hive Metastore 2 or 3; Spark SQL 4.");
     }
     let password = Url::parse(&url).unwrap().password().unwrap().to_owned();
     let untrusted = format!("{}&sslmode=verify-full", source.url_through("HIVE_GUARDED"));
