@@ -64,9 +64,11 @@ async fn follow(gateway: &Gateway, page: &Path) -> usize {
                 }
                 let mut reply = gateway.send(&code, json!({})).await;
                 data = reply["data"].take();
-                let names_another_catalog = reply["errors"][0]["extensions"]["code"] == "NOT_FOUND";
+                // It may need a source or a setting that the demo lacks.
+                let refusal = reply["errors"][0]["extensions"]["code"].as_str();
+                let needs_more = matches!(refusal, Some("NOT_FOUND" | "CONFLICT"));
                 let is_fine = match reply.get("errors") {
-                    Some(_) => names_another_catalog && !is_about_demo,
+                    Some(_) => needs_more && !is_about_demo,
                     None => !is_about_demo || !has_gap(&data),
                 };
                 assert!(is_fine, "{place}gave {data} and {reply}");
