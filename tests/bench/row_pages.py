@@ -116,6 +116,16 @@ def compare_answers(ours: Gateway, peer: Http, peer_page: str, edges: list[dict]
             require_equal(f"the page of {name}", ours.ask(TABLE_PAGE, n=name)["table"], theirs)
 
 
+def read_everything(ours: Gateway, names: list[str]) -> None:
+    """Both sides are measured warm: the peer's tables fit in Postgres's and the kernel's buffers."""
+    for start in range(0, len(names), 200):
+        fields = "tags { id } columns { totalCount }"
+        batch = enumerate(names[start : start + 200])
+        ours.ask(
+            "{" + " ".join(f't{n}: table(name: "{name}") {{ {fields} }}' for n, name in batch) + "}"
+        )
+
+
 def measure(setting: Setting, store: stores.Store, where: str, targets: tuple[int, int]) -> None:
     database = postgres.filled(setting.named("postgraphile"), partial(peer_catalog, setting))
     peer_page = peer_query(setting, "postgraphile-page.lua")
@@ -156,6 +166,12 @@ def measure(setting: Setting, store: stores.Store, where: str, targets: tuple[in
             ),
         }
         files = (scratch / "ours", scratch / "theirs")
+        files[0].write_bytes(b"\n".join(pages["table page"][0]))
+        report(
+            f"table page, {where}, cache still empty",
+            figure(sides[0].rate(files[0], 1), "requests/s"),
+        )
+        read_everything(ours, list(ids))
         for (page, bodies), target in zip(pages.items(), targets):
             for side, file, lines in zip(sides, files, bodies):
                 file.write_bytes(b"\n".join(lines))

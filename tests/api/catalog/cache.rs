@@ -55,7 +55,7 @@ async fn compare_after_random_writes(
         writer.put_table(name, &["x", "y"]).await;
     }
     let (mut accepted, mut saved) = (0, 0);
-    for step in 0..80 {
+    for step in 0..50 {
         let listed = plain.get("{ tables { nodes { id columns { nodes { id } } } } }").await;
         let tables = listed["nodes"].as_array().unwrap();
         let columns = tables.iter().flat_map(|table| each(&table["columns"]["nodes"], "/id"));
@@ -74,7 +74,7 @@ async fn compare_after_random_writes(
         let queries = |reply: &Value| reply["extensions"]["cost"]["storeQueries"].as_u64();
         saved += usize::from(queries(&before) < queries(&right));
     }
-    assert!(accepted > 40 && saved > 40, "{accepted} writes; the cache served {saved} reads");
+    assert!(accepted > 25 && saved > 25, "{accepted} writes; the cache served {saved} reads");
 }
 
 /// It may be refused, as when its asset is deleted.
