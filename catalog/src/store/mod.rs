@@ -1,5 +1,6 @@
 //! Access to the record's database: connections, reads, writes and the change log.
 
+mod arrays;
 mod backup;
 mod cache;
 mod connect;

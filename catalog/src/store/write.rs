@@ -3,8 +3,8 @@
 use std::any::TypeId;
 
 use sea_orm::{
-    ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, IdenStatic, Iterable,
-    ModelTrait, PrimaryKeyToColumn, QueryFilter, QueryTrait, Statement, StatementBuilder,
+    ColumnTrait, ConnectionTrait, DatabaseTransaction, DbBackend, EntityTrait, IdenStatic,
+    Iterable, ModelTrait, PrimaryKeyToColumn, QueryFilter, QueryTrait, Statement, StatementBuilder,
     TransactionTrait, Value,
     sea_query::{Expr, ExprTrait, InsertStatement, OnConflict, Query},
 };
@@ -12,7 +12,7 @@ use veinway_entities::{Json, Tenanted, asset_name, commit, tenant};
 use veinway_model::{Action, AssetId, AuditSubject, Changes, Revision, TenantId, Timestamp};
 
 use super::{
-    Scope, Store,
+    Scope, Store, arrays,
     cache::Cache,
     scope::{Db, key_column, values},
 };
@@ -180,7 +180,10 @@ impl WriteTx<'_> {
         on_conflict: Option<OnConflict>,
     ) -> Result<()> {
         for rows in rows.chunks(ROWS_PER_STATEMENT) {
-            let mut insert = insertion::<E>(rows);
+            let mut insert = match (self.db.get_database_backend(), rows.len()) {
+                (DbBackend::Postgres, 2..ROWS_PER_STATEMENT) => arrays::insertion::<E>(rows)?,
+                _ => insertion::<E>(rows),
+            };
             if let Some(on_conflict) = &on_conflict {
                 insert.on_conflict(on_conflict.clone());
             }
