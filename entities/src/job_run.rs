@@ -3,6 +3,7 @@
 use sea_orm::entity::prelude::*;
 use serde::{Deserialize, Serialize};
 use veinway_model::{AssetId, RunError, RunState, TenantId, Timestamp};
+use veinway_openlineage::{Part, Stamp};
 
 use crate::Json;
 
@@ -29,8 +30,12 @@ pub struct Model {
     pub parent_digest: Option<i64>,
     /// With the time of the event that told it.
     pub error: Option<Json<(Timestamp, RunError)>>,
-    /// The digest of its row in `run_flows`, if it names any dataset.
+    /// The digest of its row in `run_flows`.
     pub flows: Option<i64>,
+    /// Without any, it has no bearing on its job's edges.
+    pub has_datasets: bool,
+    /// When each part of its flows was stated, in order of the parts.
+    pub stamps: Json<Vec<(Part, Stamp)>>,
 }
 
 entity!(tenanted);

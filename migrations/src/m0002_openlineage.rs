@@ -42,6 +42,8 @@ impl MigrationTrait for Migration {
                 .required(Long, &["digest", "job_id", "first_at", "latest_at", "received_at"])
                 .optional(Long, &["started_at", "parent_digest", "flows"])
                 .required(Word, &["state"])
+                .required(Bool, &["has_datasets"])
+                .required(Text, &["stamps"])
                 .optional(Text, &["run_id", "parent_run_id", "error"])
                 .primary_key(&["digest", "job_id"])
                 .index(&["job_id", "first_at"])

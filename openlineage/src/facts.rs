@@ -33,7 +33,7 @@ pub struct Field {
     pub description: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Sql {
     pub text: String,
     pub dialect: SqlDialect,

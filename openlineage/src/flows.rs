@@ -6,6 +6,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use veinway_model::ColumnUse;
 
+use crate::Sql;
+
 /// Datasets are numbers here: their keys or, once [mapped](Self::map), their assets' ids.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Flows {
@@ -14,6 +16,16 @@ pub struct Flows {
     /// The outputs whose inputs are spelled out, by the lineage facet.
     pub stated: BTreeMap<i64, BTreeSet<i64>>,
     pub columns: BTreeSet<ColumnFlow>,
+    /// What stands in for `columns`, if there are none.
+    pub sql: Option<Sql>,
+}
+
+/// What a run's later event replaces, where all else adds up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Part {
+    Sql,
+    /// The columns and stated inputs of this output.
+    Lineage(i64),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -40,12 +52,21 @@ impl Flows {
         })
     }
 
-    pub fn add(&mut self, other: &Self) {
+    pub fn has_datasets(&self) -> bool {
+        self.datasets().next().is_some()
+    }
+
+    /// Adds the datasets of `other`, and takes these parts from it.
+    pub fn add(&mut self, other: &Self, parts: &BTreeSet<Part>) {
         self.inputs.extend(&other.inputs);
         self.outputs.extend(&other.outputs);
-        self.columns.extend(other.columns.iter().cloned());
-        for (output, inputs) in &other.stated {
-            self.stated.entry(*output).or_default().extend(inputs);
+        let is_replaced = |output: i64| parts.contains(&Part::Lineage(output));
+        self.columns.retain(|flow| !is_replaced(flow.to));
+        self.columns.extend(other.columns.iter().filter(|flow| is_replaced(flow.to)).cloned());
+        self.stated.retain(|output, _| !is_replaced(*output));
+        self.stated.extend(other.stated.clone().into_iter().filter(|(to, _)| is_replaced(*to)));
+        if parts.contains(&Part::Sql) {
+            self.sql = other.sql.clone();
         }
     }
 
@@ -58,6 +79,7 @@ impl Flows {
             && self.inputs.is_superset(&part.inputs)
             && self.columns.is_superset(&part.columns)
             && part.stated.iter().all(is_stated)
+            && (part.sql.is_none() || part.sql == self.sql)
     }
 
     /// The same under other numbers. Several datasets may get the same.
@@ -75,7 +97,13 @@ impl Flows {
             ..flow.clone()
         };
         let columns = self.columns.iter().map(column).collect();
-        Self { inputs: all(&self.inputs), outputs: all(&self.outputs), stated, columns }
+        Self {
+            inputs: all(&self.inputs),
+            outputs: all(&self.outputs),
+            stated,
+            columns,
+            sql: self.sql.clone(),
+        }
     }
 
     /// Which input feeds which output. Each feeds every one, unless the event knows better: so

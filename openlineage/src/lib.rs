@@ -11,7 +11,7 @@ mod report;
 mod site;
 
 pub use facts::{Fact, FactKind, Facts, Field, Sql, Stamp, Stamps};
-pub use flows::{ColumnFlow, Flows};
+pub use flows::{ColumnFlow, Flows, Part};
 pub use identifier::{Class, Identifier};
 pub use read::Fault;
 pub use report::{Assertion, Report, Run, Subject};

@@ -5,7 +5,7 @@ use veinway_model::{
     quality::{RuleType, Severity},
 };
 
-use crate::{Fact, Flows, Identifier};
+use crate::{Fact, Flows, Identifier, Part};
 
 /// Its parts refer to each other by [`Identifier::key`].
 #[derive(Debug)]
@@ -37,8 +37,10 @@ pub struct Run {
     pub is_start: bool,
     pub parent_id: Option<String>,
     pub error: Option<RunError>,
-    /// With its digest. `None` if the event names no dataset.
+    /// With its digest. `None` if the event names no dataset, and has no SQL.
     pub flows: Option<(i64, Flows)>,
+    /// Those of the flows that the event states, or deletes.
+    pub parts: Vec<Part>,
 }
 
 /// A test that another tool ran on a dataset.

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sea_orm::{ColumnTrait, QueryFilter};
 use veinway_entities::{asset, edge, report_facts, report_name, report_state};
 use veinway_model::{AssetId, AssetKind, Origin};
-use veinway_openlineage::{ColumnFlow, Fact, FactKind, Flows};
+use veinway_openlineage::{ColumnFlow, Flows};
 
 use super::{columns::Columns, runs::KnownFlows};
 use crate::{
@@ -46,10 +46,8 @@ impl Editor<'_> {
             if !self[job].is_live() {
                 continue;
             }
-            if let Some(Fact::Sql(Some(sql))) =
-                said.get(&job).and_then(|row| row.facts.get(&FactKind::Sql))
-            {
-                self.trace_missing_columns(sql, &mut runs).await?;
+            for run in &mut runs {
+                self.trace_missing_columns(run).await?;
             }
             new.extend(self.dataset_edges(job, &runs));
             for flow in runs.iter().flat_map(|run| &run.columns) {
@@ -121,18 +119,20 @@ impl Editor<'_> {
 /// For each of these that is a reported job, the flows that count, between assets.
 async fn work_of(scope: Scope<'_>, ids: Vec<AssetId>) -> Result<BTreeMap<AssetId, Vec<Flows>>> {
     let states = scope.get_many::<report_state::Entity>(ids).await?;
-    let drawn = states.iter().flat_map(|job| job.drawn.iter().map(|flows| (*flows, job.asset_id)));
-    let drawn = drawn.collect_vec();
-    let known = KnownFlows::read(scope, drawn.iter().map(|key| key.0).collect()).await?;
-    let drawn = drawn.iter().filter_map(|key| Some((key.1, known.get(*key)?))).collect_vec();
+    let digests = states.iter().flat_map(|job| job.drawn.iter().copied()).collect_vec();
+    let known = KnownFlows::read(scope, digests).await?;
+    let mut drawn = Vec::new();
+    for job in &states {
+        let adds =
+            |flows: &i64| job.completed_flows == Some(*flows) || !known.are_covered(job, *flows);
+        let runs = job.drawn.iter().copied().filter(adds);
+        drawn.extend(
+            runs.filter_map(|flows| Some((job.asset_id, known.get((flows, job.asset_id))?))),
+        );
+    }
     let keys = drawn.iter().flat_map(|(_, flows)| flows.datasets()).collect_vec();
     let names = keyed(scope.get_many::<report_name::Entity>(keys).await?, |name| name.digest);
-
     let mapped =
         drawn.into_iter().map(|(job, flows)| (job, flows.map(|key| names[&key].asset_id.0)));
-    let fullest = |runs: Vec<Flows>| {
-        let is_part = |run: &Flows| runs.iter().any(|other| other.covers(run) && other != run);
-        runs.iter().unique().filter(|run| !is_part(run)).cloned().collect()
-    };
-    Ok(grouped(mapped).into_iter().map(|(job, runs)| (job, fullest(runs))).collect())
+    Ok(grouped(mapped).into_iter().collect())
 }

@@ -8,6 +8,7 @@ use std::{collections::BTreeSet, mem::take};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use sea_orm::EntityTrait;
 use veinway_entities::{Json, report_name};
 use veinway_model::{AssetId, AssetKind, CasePolicy, Origin};
 use veinway_openlineage::{Identifier, Subject};
@@ -100,6 +101,11 @@ impl Editor<'_> {
         unknown.retain(|key, _| !names.rows.contains_key(key));
         let found = locate(self.tx.read(), unknown).await?;
         self.open(found.values().cloned().collect()).await?;
+        let sourceless = found.values().filter(|asset| asset.source_id.is_none());
+        let sourceless = sourceless.map(|asset| asset.id).collect_vec();
+        let (all, by) = (report_name::Entity::find(), report_name::Column::AssetId);
+        let taken = self.tx.read().by(all, by, sourceless).await?;
+        names.rows.extend(taken.into_iter().map(|name| (name.digest, name)));
 
         for subject in subjects {
             if !names.rows.contains_key(&subject.key) {
@@ -108,7 +114,8 @@ impl Editor<'_> {
             }
             for (key, link) in &subject.links {
                 if !names.rows.contains_key(key) {
-                    let id = self.adopt(found.get(key)).unwrap_or(names.asset(subject.key));
+                    let id =
+                        self.adopt(link, found.get(key), names).unwrap_or(names.asset(subject.key));
                     names.add(self, link, id);
                 }
                 self.claim_link(subject, *key, names).await?;
@@ -126,14 +133,26 @@ impl Editor<'_> {
         let (kind, path) = (subject.name.kind(), subject.name.path());
         let case =
             if kind == AssetKind::Table { CasePolicy::Insensitive } else { CasePolicy::Sensitive };
-        let known = self.adopt(found).or(earlier);
+        let known = self.adopt(&subject.name, found, names).or(earlier);
         known.unwrap_or_else(|| self.create(kind, None, &path, Origin::OpenLineage, case))
     }
 
-    /// A table that SQL has only mentioned goes to the first name that fits it.
-    fn adopt(&mut self, found: Option<&Asset>) -> Option<AssetId> {
+    /// An asset in no source could be on any server, so it goes to the first namespace that names it.
+    fn adopt(
+        &mut self,
+        name: &Identifier,
+        found: Option<&Asset>,
+        names: &Names,
+    ) -> Option<AssetId> {
         let (found, id) = (found?, found?.id);
-        let was_taken = found.source_id.is_none() && found.origin != self[id].origin;
+        let is_rival = |other: &Name| {
+            other.asset_id == id
+                && !other.is_alias
+                && other.identifier.class == name.class
+                && other.identifier.namespace != name.namespace
+        };
+        let was_taken = found.source_id.is_none()
+            && (found.origin != self[id].origin || names.rows.values().any(is_rival));
         if was_taken || (found.is_live() && !self[id].is_live()) {
             return None;
         }

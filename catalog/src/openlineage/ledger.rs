@@ -108,8 +108,6 @@ impl Ledger {
         };
         let mut rows: BTreeMap<_, _> = ids.into_iter().map(row).collect();
         for (id, fact) in facts {
-            // SQL gives the column lineage that events leave out.
-            rewired.extend(matches!(fact, Fact::Sql(_)).then_some(id));
             rows.entry(id).or_default().facts.0.insert(FactKind::from(&fact), fact);
         }
         for (id, column) in spellings {

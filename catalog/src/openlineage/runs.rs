@@ -1,12 +1,15 @@
 //! Adding events to their runs.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem::take,
+};
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use veinway_entities::{Json, job_run, run_flows};
 use veinway_model::{AssetId, RunState, Timestamp};
-use veinway_openlineage::{Flows, Report, Run, digest};
+use veinway_openlineage::{Flows, Part, Report, Run, Stamp, digest};
 
 use super::{
     JobRun,
@@ -46,7 +49,8 @@ impl Ledger {
         {
             let job = self.assets[&run.job];
             // A job event that names no dataset declares nothing.
-            let key = run.id.as_deref().map(digest).or(run.flows.as_ref().map(|_| job.0));
+            let declares = run.flows.as_ref().is_some_and(|(_, flows)| flows.has_datasets());
+            let key = run.id.as_deref().map(digest).or(declares.then_some(job.0));
             events.extend(key.map(|key| Event { key: (key, job), at, run }));
         }
         let digests = events.iter().map(|event| event.key.0).collect_vec();
@@ -62,7 +66,10 @@ impl Ledger {
                 if known.add((*digest, job), flows) {
                     self.add_spellings(flows);
                 }
-                run.flows = Some(known.sum(run, event.at, *digest, flows)?);
+                let stamp = Stamp(event.at, *digest);
+                let parts = restate(run, stamp, &event.run.parts);
+                run.flows = Some(known.sum(run, stamp, flows, &parts)?);
+                run.has_datasets |= flows.has_datasets();
             }
             add(run, event);
             let state = self.states.entry(job).or_default();
@@ -74,7 +81,7 @@ impl Ledger {
         let (tenant_id, received_at) = (tx.tenant(), tx.now());
         let runs = runs.into_iter().filter(|(key, run)| stored.get(key) != Some(run));
         let runs = runs.map(|(_, run)| JobRun { received_at, ..run }).collect_vec();
-        let jobs = runs.iter().filter(|run| run.flows.is_some()).map(|run| run.job_id);
+        let jobs = runs.iter().filter(|run| run.has_datasets).map(|run| run.job_id);
         let jobs = jobs.chain(overturned.iter().copied()).unique().collect_vec();
         tx.put::<job_run::Entity>(runs).await?;
         let row = |key: &Key| {
@@ -143,14 +150,20 @@ impl KnownFlows {
     }
 
     /// The digest of a run's flows, with those of one more event.
-    fn sum(&mut self, run: &JobRun, at: Timestamp, added: i64, flows: &Flows) -> Result<i64> {
+    fn sum(
+        &mut self,
+        run: &JobRun,
+        Stamp(at, added): Stamp,
+        flows: &Flows,
+        parts: &BTreeSet<Part>,
+    ) -> Result<i64> {
         let Some(own) = run.flows.filter(|own| *own != added) else { return Ok(added) };
         // Job events don't add up: the latest stands.
         if run.run_id.is_none() {
             return Ok((run.latest_at, own).max((at, added)).1);
         }
         let mut sum = self.get((own, run.job_id)).cloned().unwrap_or_default();
-        sum.add(flows);
+        sum.add(flows, parts);
         sum.check_size()?;
         let key = (digest(&sum), run.job_id);
         self.add(key, &sum);
@@ -173,7 +186,19 @@ fn blank(tx: &WriteTx<'_>, event: &Event<'_>) -> JobRun {
         parent_digest: None,
         error: None,
         flows: None,
+        has_datasets: false,
+        stamps: Json::default(),
     }
+}
+
+/// Notes that an event stated these parts, and returns those on which it is the latest.
+fn restate(run: &mut JobRun, stamp: Stamp, parts: &[Part]) -> BTreeSet<Part> {
+    let mut stamps = BTreeMap::from_iter(take(&mut run.stamps.0));
+    let is_news = |part: &&Part| stamps.get(*part).is_none_or(|known| *known < stamp);
+    let news: BTreeSet<_> = parts.iter().filter(is_news).copied().collect();
+    stamps.extend(news.iter().map(|part| (*part, stamp)));
+    run.stamps.0 = Vec::from_iter(stamps);
+    news
 }
 
 /// Each part is a least or a greatest value, so that the order of events makes no difference.
@@ -192,7 +217,7 @@ fn add(run: &mut JobRun, &Event { at, run: given, .. }: &Event<'_>) {
 
 /// Notes a job's last completed run, and whether this one could change the job's edges.
 fn weigh(state: &mut State, run: &JobRun, known: &KnownFlows) {
-    let Some(flows) = run.flows else { return };
+    let Some(flows) = run.flows.filter(|_| run.has_datasets) else { return };
     let is_last =
         (Some(run.latest_at), Some(run.digest)) >= (state.completed_at, state.completed_run);
     if run.state == RunState::Completed && is_last {

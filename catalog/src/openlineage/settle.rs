@@ -1,8 +1,8 @@
 //! Which of a job's runs its edges are drawn from, and how long the others are kept.
 //!
-//! They are the last completed run that names a dataset, all that have not ended before it, and its
-//! siblings: Spark gives one job's name to several steps of an application, and Airflow to all the
-//! instances of a mapped task.
+//! They are the last completed run that names a dataset, all that have ended or been heard from
+//! since, and its siblings: Spark gives one job's name to several steps of an application, and
+//! Airflow to all the instances of a mapped task.
 
 use std::time::Duration;
 
@@ -55,7 +55,7 @@ pub(super) async fn find_last_completed(scope: Scope<'_>, state: &mut State) -> 
     let completed = Entity::find()
         .filter(Column::JobId.eq(state.asset_id))
         .filter(Column::State.eq(RunState::Completed))
-        .filter(Column::Flows.is_not_null())
+        .filter(Column::HasDatasets.eq(true))
         .order_by_desc(Column::LatestAt)
         .order_by_desc(Column::Digest);
     set_last_completed(state, scope.one(completed).await?.as_ref());
@@ -87,7 +87,8 @@ impl Ledger {
                         || (other.parent.is_some() && other.parent == state.completed_parent)
                 };
                 let drawn = others.iter().filter(counts).map(|other| other.flows);
-                let drawn = drawn.chain(state.completed_flows).sorted().dedup().collect_vec();
+                let drawn =
+                    state.completed_flows.into_iter().chain(drawn.sorted().dedup()).collect_vec();
                 // An earlier run may yet turn out to be a sibling of a later one.
                 state.is_steady =
                     others.iter().all(|other| !counts(&other) && other.parent.is_none());
@@ -110,7 +111,7 @@ async fn variants(scope: Scope<'_>, jobs: &[&State]) -> Result<Vec<(AssetId, Var
     };
     let runs = Entity::find()
         .filter(jobs.iter().map(of_job).fold(Condition::any(), Condition::add))
-        .filter(Column::Flows.is_not_null())
+        .filter(Column::HasDatasets.eq(true))
         .select_only();
     let by = [Column::JobId, Column::Flows, Column::ParentDigest];
     let groups = by.into_iter().fold(runs, |runs, column| runs.column(column).group_by(column));
@@ -128,7 +129,7 @@ impl Catalog {
     /// A run stays for as long as its job's edges could be drawn from it.
     pub(crate) async fn forget_old_runs(&self, tenant: TenantId) -> Result<()> {
         let is_retired = Expr::cust(format!(
-            "flows IS NULL OR latest_at + {} <
+            "NOT has_datasets OR latest_at + {} <
             (SELECT s.completed_at FROM report_state s WHERE s.asset_id = job_run.job_id)",
             SIBLING_WINDOW.as_micros()
         ));

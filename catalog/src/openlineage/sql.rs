@@ -1,7 +1,7 @@
-//! Column lineage from a job's SQL, for runs that report none. The SQL adds no dataset: a name in it
+//! Column lineage from a run's SQL, if it reports none itself. The SQL adds no dataset: a name in it
 //! counts only if it is one of those that the run reported.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -15,54 +15,38 @@ use crate::{
 };
 
 impl Editor<'_> {
-    pub(super) async fn trace_missing_columns(
-        &mut self,
-        sql: &Sql,
-        runs: &mut [Flows],
-    ) -> Result<()> {
-        let lacks = |run: &Flows| {
-            run.columns.is_empty() && !run.inputs.is_empty() && !run.outputs.is_empty()
-        };
-        if !runs.iter().any(lacks) {
-            return Ok(());
-        }
-        let Sql { text, dialect } = sql.clone();
+    pub(super) async fn trace_missing_columns(&mut self, run: &mut Flows) -> Result<()> {
+        let lacks = run.columns.is_empty() && !run.inputs.is_empty() && !run.outputs.is_empty();
+        let Some(Sql { text, dialect }) = run.sql.take().filter(|_| lacks) else { return Ok(()) };
         let parsed = tokio::task::spawn_blocking(move || Script::parse(&text, dialect, None));
-        let Ok(script) = parsed.await?.map(Arc::new) else { return Ok(()) };
-        for run in runs {
-            if !lacks(run) {
-                continue;
+        let Ok(script) = parsed.await? else { return Ok(()) };
+        let (mut tables, mut schemas) = (FxHashMap::default(), Schemas::default());
+        for name in script.tables() {
+            if let Some(id) = self.dataset_named(run, name) {
+                tables.insert(name.clone(), id.0);
+                schemas.insert(name.clone(), self.declared_columns(id));
             }
-            let (mut tables, mut schemas) = (FxHashMap::default(), Schemas::default());
-            for name in script.tables() {
-                if let Some(id) = self.dataset_named(run, name) {
-                    tables.insert(name.clone(), id.0);
-                    schemas.insert(name.clone(), self.declared_columns(id));
-                }
-            }
-            let script = script.clone();
-            let trace = move || script.analyze(&schemas, Some(&Sink::default()));
-            let analysis = tokio::task::spawn_blocking(trace).await?;
-            // dbt reports a model's query, which names no target.
-            let sink =
-                run.outputs.iter().exactly_one().ok().filter(|_| analysis.targets.is_empty());
-            let flow = |edge: &ColumnEdge| {
-                let to = match &edge.to {
-                    Dataset::Table(name) => tables.get(name),
-                    Dataset::Sink => sink,
-                };
-                Some(ColumnFlow {
-                    from: *tables.get(&edge.from_table).filter(|from| run.inputs.contains(from))?,
-                    from_column: edge.from_column.clone(),
-                    to: *to.filter(|to| run.outputs.contains(to))?,
-                    to_column: edge.to_column.clone(),
-                    usage: edge.usage,
-                    expression: edge.expression.clone(),
-                })
-            };
-            let columns: BTreeSet<_> = analysis.column_edges.iter().filter_map(flow).collect();
-            run.columns = columns;
         }
+        let trace = move || script.analyze(&schemas, Some(&Sink::default()));
+        let analysis = tokio::task::spawn_blocking(trace).await?;
+        // dbt reports a model's query, which names no target.
+        let sink = run.outputs.iter().exactly_one().ok().filter(|_| analysis.targets.is_empty());
+        let flow = |edge: &ColumnEdge| {
+            let to = match &edge.to {
+                Dataset::Table(name) => tables.get(name),
+                Dataset::Sink => sink,
+            };
+            Some(ColumnFlow {
+                from: *tables.get(&edge.from_table).filter(|from| run.inputs.contains(from))?,
+                from_column: edge.from_column.clone(),
+                to: *to.filter(|to| run.outputs.contains(to))?,
+                to_column: edge.to_column.clone(),
+                usage: edge.usage,
+                expression: edge.expression.clone(),
+            })
+        };
+        let columns: BTreeSet<_> = analysis.column_edges.iter().filter_map(flow).collect();
+        run.columns = columns;
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use super::{
     check::{self, Result, under},
     wire::{self, Facet},
 };
-use crate::{ColumnFlow, Identifier, Subject};
+use crate::{ColumnFlow, Identifier, Part, Subject};
 
 pub struct Lineage {
     pub columns: Option<wire::ColumnLineage>,
@@ -20,6 +20,11 @@ pub struct Lineage {
 
 impl Reader {
     pub(super) fn lineage(&mut self, output: i64, lineage: Lineage) -> Result<()> {
+        if lineage.columns.as_ref().is_some_and(|facet| facet.is_deleted)
+            || lineage.stated.as_ref().is_some_and(|facet| facet.is_deleted)
+        {
+            self.deleted.insert(Part::Lineage(output));
+        }
         if let Some(facet) = lineage.columns.map(Facet::or_blank) {
             under("columnLineage", self.fields(output, facet.fields))?;
             for (index, input) in facet.dataset.into_iter().enumerate() {

@@ -7,7 +7,7 @@ mod lineage;
 mod quality;
 mod wire;
 
-use std::mem::take;
+use std::{collections::BTreeSet, mem::take};
 
 pub use check::Fault;
 use check::{Result, under};
@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use veinway_model::{RunError, RunState, Timestamp};
 use wire::{EventType, Facet};
 
-use crate::{Assertion, Fact, Flows, Identifier, Report, Run, Subject, digest};
+use crate::{Assertion, Fact, Flows, Identifier, Part, Report, Run, Subject, digest};
 
 const MAX_DATASETS: usize = 5_000;
 /// Of inputs times outputs, and of steps of column lineage.
@@ -31,6 +31,7 @@ struct Reader {
     /// The key of each dataset so far, by its namespace and name as the event spells them.
     keys: FxHashMap<(String, String), i64>,
     flows: Flows,
+    deleted: BTreeSet<Part>,
     assertions: Vec<Assertion>,
 }
 
@@ -90,6 +91,10 @@ impl Reader {
         under("job.facets.lineage", self.entries(entries.unwrap_or_default()))?;
         let dialect = self.subjects.iter().find_map(|dataset| dataset.name.dialect());
         let mut facts = under("job.facets", facets::of_job(job.facets, dialect))?;
+        self.flows.sql = facts.iter().find_map(|fact| match fact {
+            Fact::Sql(sql) => sql.clone(),
+            _ => None,
+        });
 
         let mut run = self.declaration(&name)?;
         if let Some(given) = event.run {
@@ -119,7 +124,11 @@ impl Reader {
     fn declaration(&mut self, job: &Identifier) -> Result<Run> {
         let flows = take(&mut self.flows);
         flows.check_size()?;
+        let mut parts = take(&mut self.deleted);
+        let traced = flows.columns.iter().map(|flow| flow.to).chain(flows.stated.keys().copied());
+        parts.extend(traced.map(Part::Lineage).chain(flows.sql.as_ref().map(|_| Part::Sql)));
         Ok(Run {
+            parts: Vec::from_iter(parts),
             job: job.key(),
             id: None,
             state: RunState::Unknown,

@@ -95,6 +95,44 @@ async fn sql_gives_the_column_lineage_that_an_event_lacks() {
 }
 
 #[tokio::test]
+async fn a_failed_run_takes_nothing_from_a_completed_one() {
+    let gateway = start(Engine::Sqlite).await;
+    let inputs = [table("a"), table("c")];
+    let completed = event("COMPLETE", 1, "job", "good").moving(&inputs, &[table("b")]);
+    let sql = |sql: &str| json!({ "query": sql });
+    send(&gateway, &completed).await;
+    let started = event("START", 0, "job", "good");
+    send(&gateway, &started.with("job.facets.sql", sql("INSERT INTO b (x) SELECT x FROM a"))).await;
+
+    let copy = |from, to| table(to).with("facets.columnLineage", copied(&table(from), &["y"]));
+    let failed = event("FAIL", 2, "job", "bad").moving(&inputs, &[copy("a", "b"), copy("c", "d")]);
+    send(&gateway, &failed.with("job.facets.sql", sql("INSRT"))).await;
+    assert_eq!(uses(&gateway, "a.x").await, ["b.x DIRECT null"]);
+    assert_eq!(around(&gateway, "c").await, ["c > b", "c > d"]);
+}
+
+#[tokio::test]
+async fn column_lineage_that_a_run_sends_again_replaces_the_earlier() {
+    let gateway = start(Engine::Sqlite).await;
+    let snapshot = |second, facet| {
+        let output = table("b").with("facets.columnLineage", facet);
+        event("RUNNING", second, "stream", "r").moving(&[table("a")], &[output])
+    };
+    let columns = async || {
+        let page = asset(&gateway, "b", "... on Table { columns { nodes { name } } }").await;
+        each(&page["columns"]["nodes"], "/name")
+    };
+    for (second, column) in [(1, "old"), (3, "new"), (2, "late")] {
+        send(&gateway, &snapshot(second, copied(&table("a"), &[column]))).await;
+    }
+    assert_eq!(uses(&gateway, "a.new").await, ["b.new DIRECT null"]);
+    assert_eq!(columns().await, ["new"]);
+    send(&gateway, &snapshot(4, json!({ "_deleted": true }))).await;
+    assert_eq!(columns().await, [""; 0]);
+    assert_eq!(around(&gateway, "a").await, ["a > b"]);
+}
+
+#[tokio::test]
 async fn the_latest_facet_replaces_the_earlier_whole_and_a_person_outranks_it() {
     let gateway = start(Engine::Sqlite).await;
     let said = |second, facets: Value| {

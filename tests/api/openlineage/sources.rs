@@ -79,6 +79,21 @@ async fn a_namesake_on_another_server_is_another_table() {
 }
 
 #[tokio::test]
+async fn a_declared_table_is_on_one_server_only() {
+    let gateway = start(Engine::Sqlite).await;
+    let id = gateway.put_table("shop.public.t", &["id"]).await;
+    let writing = |server: &str| {
+        let output = dataset(&format!("postgres://{server}"), "shop.public.t");
+        event("COMPLETE", 1, server, server).moving(&[table(&format!("from_{server}"))], &[output])
+    };
+    send_batch(&gateway, &[writing("live"), writing("staging")]).await;
+    send(&gateway, &writing("test")).await;
+    let live = "\"postgres://live:5432/shop.public.t\"";
+    assert_eq!(gateway.id(live).await, id);
+    assert_eq!(inputs(&gateway, live).await, ["from_live"]);
+}
+
+#[tokio::test]
 async fn recorded_sql_and_events_share_their_tables() {
     let gateway = start(Engine::Sqlite).await;
     gateway.record("first", "INSERT INTO dw.b SELECT id FROM dw.a").await;
