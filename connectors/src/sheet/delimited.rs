@@ -33,12 +33,17 @@ pub(super) fn lines(file: &[u8], label: Option<&str>, headings: &[Heading]) -> R
         Some((first, rest)) if first.starts_with("sep=") => rest,
         _ => &*text,
     };
+    // Split by the wrong separator, a row's text may read as a header too. The real one is higher.
+    let mut headers = Vec::new();
     for separator in SEPARATORS {
-        if header::position(&split(text, separator, header::DEPTH)?, headings).is_some() {
-            return split(text, separator, MAX_LINES);
-        }
+        let top = split(text, separator, header::DEPTH)?;
+        headers.extend(header::position(&top, headings).map(|at| (top[at].number, separator)));
     }
-    if text.trim().is_empty() { refuse("is empty") } else { Err(header::missing(headings)) }
+    match headers.into_iter().min_by_key(|(number, _)| *number) {
+        Some((_, separator)) => split(text, separator, MAX_LINES),
+        None if text.trim().is_empty() => refuse("is empty"),
+        None => Err(header::missing(headings)),
+    }
 }
 
 fn decode<'a>(file: &'a [u8], label: Option<&str>) -> Result<Cow<'a, str>> {

@@ -1,7 +1,7 @@
 //! CSV as people save it.
 
 use serde_json::json;
-use veinway_tests::Engine;
+use veinway_tests::{Engine, each};
 
 use super::*;
 use crate::start;
@@ -55,4 +55,20 @@ async fn every_way_to_save_a_file_means_the_same() {
     let expected = [(2, "a space between a separator and a quote"), (3, "not closed")];
     let as_text = json!({ "input": { "file": { "csv": stray } } });
     refuses_rows(&gateway, "Terms", as_text, &expected).await;
+}
+
+#[tokio::test]
+async fn prose_is_taken_for_neither_a_header_nor_a_guard() {
+    let gateway = start(Engine::Sqlite).await;
+    let texts = [
+        "Has an id, name, status, and more",
+        "one of '0','-1'",
+        "'+86' is China",
+        "'-1,000' at most",
+    ];
+    let [a, b, c, d] = texts;
+    let file = format!("term;definition\na;{a}\nb;{b}\nc;{c}\nd;{d}");
+    import(&gateway, "Terms", file, json!({})).await;
+    let terms = gateway.get("{ terms { nodes { definition } } }").await;
+    assert_eq!(each(&terms["nodes"], "/definition"), texts);
 }
