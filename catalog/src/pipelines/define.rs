@@ -3,14 +3,13 @@
 use veinway_connectors::replication::{self, Names};
 use veinway_entities::{Json, pipeline_status};
 use veinway_model::{
-    Action, Path, PipelineId, PipelineSpec, Timestamp,
+    Action, Patch, PipelineId, PipelineSpec, Timestamp,
     input::{CreatePipelineInput, UpdatePipelineInput},
 };
 
 use super::{
     Pipeline, PipelineTurn,
-    logins::End,
-    mappings::{accept_tables, plan_copies},
+    mappings::{accept_signal_table, accept_tables, plan_copies},
 };
 use crate::{Caller, Catalog, Error, Result, Source, check};
 
@@ -33,6 +32,8 @@ impl Catalog {
         let target_schema = target_schema.ok_or_else(|| {
             Error::bad_input("targetSchema", "is needed, since the target's URL names no database")
         })?;
+        let signal_table =
+            accept_signal_table(scope, source.endpoint.source, input.signal_table).await?;
         // Ids come with the write lock, which is not held while Kafka Connect is asked.
         let stand_in = PipelineId(i64::MAX);
         let mut spec = PipelineSpec {
@@ -41,7 +42,7 @@ impl Catalog {
             source: source.endpoint,
             target: target.endpoint,
             target_schema,
-            signal_table: signal_table(input.signal_table.as_ref())?,
+            signal_table,
             tables: Vec::new(),
         };
         spec.tables =
@@ -103,16 +104,16 @@ impl Catalog {
             ("target", input.target, &mut spec.target, &mut after.sealed_target),
         ] {
             let Some(given) = given else { continue };
-            let End { endpoint: new, sealed: new_sealed, .. } =
-                self.accept_end(caller.tenant, field, given).await?;
-            if (new.engine, new.source) != (endpoint.engine, endpoint.source) {
-                return Err(Error::bad_input(field, "must keep its engine and its `source`"));
+            let new = self.accept_end(caller.tenant, field, given).await?;
+            if !self.is_same_end(caller.tenant, endpoint, &new).await? {
+                let cause = "must keep its `source`, server and database; create another pipeline";
+                return Err(Error::bad_input(field, cause));
             }
-            (*endpoint, *sealed) = (new, new_sealed);
+            (*endpoint, *sealed) = (new.endpoint, new.sealed);
         }
-        let mut signals = spec.signal_table.as_ref().map(Path::to_string);
-        input.signal_table.apply(&mut signals);
-        spec.signal_table = signal_table(signals.as_ref())?;
+        if let Patch::Set(name) = input.signal_table {
+            spec.signal_table = accept_signal_table(scope, spec.source.source, name).await?;
+        }
         input.description.apply(&mut after.description);
         after.max_lag_seconds = input.max_lag_seconds.unwrap_or(after.max_lag_seconds);
         if let Some(tables) = input.tables {
@@ -146,10 +147,6 @@ impl Catalog {
         }
         Ok(())
     }
-}
-
-fn signal_table(name: Option<&String>) -> Result<Option<Path>> {
-    name.map(|name| check::path("signalTable", name)).transpose()
 }
 
 fn check_settings(pipeline: &Pipeline) -> Result<()> {

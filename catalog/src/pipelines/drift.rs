@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 use veinway_entities::pipeline;
-use veinway_model::{Origin, PipelineStatus, PipelineTable, Timestamp, Trouble, Work};
+use veinway_model::{
+    Origin, PipelineStatus, PipelineTable, ReplicatedColumn, Timestamp, Trouble, Work,
+};
 
 use super::{
     Pipeline,
@@ -26,7 +28,9 @@ impl Catalog {
         let assets =
             sites.iter().flatten().flat_map(|site| site.table.iter().chain(&site.all_columns));
         let versions = assets.chain([&job]).map(|asset| [asset.id.0, asset.updated_at.0]);
-        let versions = versions.flatten().chain([pipeline.changed_at.0]).flat_map(i64::to_le_bytes);
+        let known = pipeline.spec.tables.iter().map(|table| table.schema.len() as i64).sum::<i64>();
+        let versions =
+            versions.flatten().chain([pipeline.changed_at.0, known]).flat_map(i64::to_le_bytes);
         let survey = xxhash_rust::xxh3::xxh3_64(&versions.collect_vec());
         if survey != status.survey && self.redraw(pipeline, &sites).await? {
             let mut drift = Vec::new();
@@ -49,7 +53,10 @@ impl Catalog {
         for (table, [from, _]) in grown.spec.0.tables.iter_mut().zip(sites) {
             let mut added = from.schema().unwrap_or_default();
             added.retain(|column| table.schema.iter().all(|known| known.name != column.name));
-            table.schema.extend(added);
+            // One that has joined the key is news already.
+            table
+                .schema
+                .extend(added.into_iter().map(|new| ReplicatedColumn { is_key: false, ..new }));
         }
         editor.draw_pipeline(&grown).await?;
         editor.tx.save(&grown).await?;
@@ -71,6 +78,10 @@ impl Catalog {
             let alike = site.all_columns.iter().filter(|column| column.name == known.name);
             let (name, was) = (&known.name, known.data_type.as_deref().unwrap_or("unknown"));
             match alike.max_by_key(|column| column.is_live()) {
+                Some(column) if column.is_live() && column.is_primary_key != known.is_key => {
+                    let verb = if known.is_key { "left" } else { "joined" };
+                    losses.push((column, format!("`{name}` has {verb} the primary key")));
+                }
                 Some(column) if column.is_live() && column.data_type == known.data_type => {}
                 Some(column) if column.is_live() => {
                     let is = column.data_type.as_deref().unwrap_or("unknown");

@@ -9,7 +9,7 @@ use veinway_model::{
 };
 
 use super::Pipeline;
-use crate::{Catalog, Error, Result, Source, check};
+use crate::{Catalog, Code, Error, Result, Source, check};
 
 /// An end as it is stored, and as it is used.
 pub(super) struct End {
@@ -49,14 +49,17 @@ impl Catalog {
         let mut login = Login::parse(&url).map_err(Error::from).map_err(bad)?;
         self.fence.check_host(login.host()).map_err(bad)?;
         // The workers are kept from the gateway's own database, as crawls are.
-        if let (true, Ok(url)) = (self.is_guarded() && login.has_password(), SourceUrl::parse(&url))
-        {
-            self.dial(tenant, &url).await.map_err(bad)?;
+        let has_provider = self.replication()?.cluster.secrets.is_some();
+        if let (true, Ok(url)) = (self.is_guarded(), SourceUrl::parse(&url)) {
+            match self.dial(tenant, &url).await {
+                // Only the workers have the password, and the operator gave it to them.
+                Err(error) if has_provider && error.code == Code::Unavailable => {}
+                outcome => drop(outcome.map_err(bad)?),
+            }
         }
         if let Some(source) = &source {
             login.engine = self.engine_of(source, &login).await.map_err(bad)?;
         }
-        let has_provider = self.replication()?.cluster.secrets.is_some();
         let secret =
             input.secret.or(source.as_ref().filter(|_| has_provider).map(|s| s.name.clone()));
         let endpoint = PipelineEndpoint {
@@ -67,6 +70,21 @@ impl Catalog {
         };
         let sealed = input.url.map(|url| self.key.seal(&url)).unwrap_or_default();
         Ok(End { endpoint, sealed, login })
+    }
+
+    /// Offsets, a slot and a first copy all belong to one database.
+    pub(super) async fn is_same_end(
+        &self,
+        tenant: TenantId,
+        old: &PipelineEndpoint,
+        new: &End,
+    ) -> Result<bool> {
+        let url = match (&old.url, old.source) {
+            (None, Some(id)) => self.store.read(tenant).require::<Source>("source", id).await?.url,
+            (url, _) => url.clone().unwrap_or_default(),
+        };
+        Ok((new.endpoint.engine, new.endpoint.source) == (old.engine, old.source)
+            && Login::parse(&url).is_ok_and(|old| old.is_beside(&new.login)))
     }
 
     /// One kind of source stands for both MySQL and MariaDB, which Debezium tells apart.

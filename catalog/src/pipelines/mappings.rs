@@ -3,14 +3,18 @@
 use itertools::Itertools;
 use veinway_connectors::replication::{self, Login};
 use veinway_model::{
-    AssetKind, Path, PipelineMode, PipelineSpec, PipelineTable, TableType, Timestamp,
+    AssetKind, Path, PipelineMode, PipelineSpec, PipelineTable, SourceId, TableType, Timestamp,
     input::PipelineTableInput,
 };
 
 use super::survey;
 use crate::{
-    Error, Result,
-    assets::{names, path_of},
+    Asset, Error, Result,
+    assets::{
+        columns_of,
+        names::{self, Matches},
+        path_of,
+    },
     check,
     store::Scope,
 };
@@ -31,21 +35,7 @@ pub(super) async fn accept_tables(
     let mut tables = Vec::new();
     for (input, name) in inputs.into_iter().zip(&given) {
         check_input(&input)?;
-        let own = matches.of(name).filter(|met| {
-            (met.asset.kind, met.asset.source_id) == (AssetKind::Table, spec.source.source)
-                && met.asset.is_live()
-                && met.asset.has_schema
-        });
-        let table = match names::best(name, own)[..] {
-            [table] => table,
-            [] => {
-                let what = format!(
-                    "table `{name}` in that source; crawl it, or declare it with its columns"
-                );
-                return Err(Error::not_found("tables.from", what));
-            }
-            ref several => return Err(names::ambiguous(scope, &input.from, several).await?),
-        };
+        let table = known_table(scope, &matches, spec.source.source, "tables.from", name).await?;
         let from = path_of(table);
         let to = spec.target_schema.child(input.to.as_deref().unwrap_or(from.name()));
         let schema = from.parent().and_then(|parent| source.schema(Some(parent.name())));
@@ -82,6 +72,51 @@ pub(super) async fn accept_tables(
         fitted.map_err(|cause| Error::bad_input("tables", format!("`{}`: {cause}", table.from)))?;
     }
     Ok(tables)
+}
+
+/// The one table of this name in the source, whose columns are known.
+async fn known_table<'a>(
+    scope: Scope<'_>,
+    matches: &'a Matches,
+    source: Option<SourceId>,
+    field: &'static str,
+    name: &Path,
+) -> Result<&'a Asset> {
+    let own = matches.of(name).filter(|met| {
+        (met.asset.kind, met.asset.source_id) == (AssetKind::Table, source)
+            && met.asset.is_live()
+            && met.asset.has_schema
+    });
+    let best = names::best(name, own);
+    match best[..] {
+        [table] => Ok(table),
+        [] => Err(Error::not_found(
+            field,
+            format!("table `{name}` in that source; crawl it, or declare it with its columns"),
+        )),
+        _ => Err(names::ambiguous(scope, &name.to_string(), &best).await?.at(field)),
+    }
+}
+
+/// Debezium only logs a request that it can't write, and sends this table's rows to a topic as
+/// they are. So a wrong name would lose snapshots, or leak a table.
+pub(super) async fn accept_signal_table(
+    scope: Scope<'_>,
+    source: Option<SourceId>,
+    name: Option<String>,
+) -> Result<Option<Path>> {
+    let Some(name) = name else { return Ok(None) };
+    let name = check::path("signalTable", &name)?;
+    let matches = names::ending_in(scope, [&name]).await?;
+    let table = known_table(scope, &matches, source, "signalTable", &name).await?;
+    let columns = columns_of(scope, &[table.id]).await?.remove(&table.id).unwrap_or_default();
+    if columns.iter().map(|column| column.name.to_lowercase()).ne(["id", "type", "data"]) {
+        return Err(Error::bad_input(
+            "signalTable",
+            "must have just the columns id, type and data",
+        ));
+    }
+    Ok(Some(path_of(table)))
 }
 
 /// Whether two names of a schema both give its database, and differ in it.

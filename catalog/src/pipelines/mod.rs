@@ -23,7 +23,7 @@ use std::time::Duration;
 pub use import::ImportedConnectors;
 use itertools::Itertools;
 pub use remove::PipelineDeletion;
-pub(crate) use remove::refuse_if_piped;
+pub(crate) use remove::{refuse_if_piped, refuse_move_if_piped};
 use rustc_hash::FxHashMap;
 pub use veinway_connectors::{KafkaConnect, replication::Cluster};
 use veinway_entities::pipeline_status;

@@ -4,7 +4,10 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use veinway_connectors::{SourceUrl, replication::Names};
+use veinway_connectors::{
+    SourceUrl,
+    replication::{Login, Names},
+};
 use veinway_entities::pipeline;
 use veinway_model::{Action, PipelineState, SourceId};
 
@@ -31,6 +34,18 @@ pub(crate) async fn refuse_if_piped(scope: Scope<'_>, source: SourceId) -> Resul
             Err(Error::conflict(format!("the pipeline `{}` uses it; delete that first", user.name)))
         }
         None => Ok(()),
+    }
+}
+
+/// A pipeline's offsets and slot can't follow its source to another database.
+pub(crate) async fn refuse_move_if_piped(
+    scope: Scope<'_>,
+    source: &Source,
+    url: &str,
+) -> Result<()> {
+    match (Login::parse(&source.url), Login::parse(url)) {
+        (Ok(old), Ok(new)) if old.is_beside(&new) => Ok(()),
+        _ => refuse_if_piped(scope, source.id).await,
     }
 }
 

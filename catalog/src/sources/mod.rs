@@ -142,6 +142,7 @@ impl Catalog {
                     format!("must be for {}, as the source is", source.kind),
                 ));
             }
+            crate::pipelines::refuse_move_if_piped(tx.read(), &source, &url.redacted()).await?;
             (source.kind, source.url, source.sealed_url) = (url.kind(), url.redacted(), sealed);
         }
         edit(tx, source, input).await

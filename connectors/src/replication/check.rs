@@ -121,7 +121,10 @@ pub fn fit_table(
     for column in &table.schema {
         let mapping = table.mapping(&column.name);
         mapping.map_or(Ok(()), |mapping| check_mapping(column, mapping))?;
-        let Some(name) = table.target_of(&column.name) else { continue };
+        let Some(name) = table.target_of(&column.name) else {
+            check_absent(table, &column.name, target)?;
+            continue;
+        };
         ensure_plain(name, "; rename the column, or drop it")?;
         let exists =
             target.into_iter().flatten().any(|other| other.name.eq_ignore_ascii_case(name));
@@ -162,11 +165,30 @@ fn check_mapping(column: &ReplicatedColumn, mapping: &ColumnMapping) -> Result<(
         }
         (Kind::LooseNumber, Some(_)) => "has no fixed scale, so it can be cast only to FLOAT",
         (Kind::Instant, Some(_)) => "is an instant, so it can be cast only to TEXT",
+        // All but the word `true` would become false: 'Y' and '1' too.
+        (_, Some(CastType::Boolean)) if is_text => "is text, so it can't be cast to BOOLEAN",
         // A date travels as a number of days, which is what the cast would see.
         (Kind::Other, Some(_)) => "is not text, a number or a boolean, so it can't be cast",
         _ => return Ok(()),
     };
     invalid(format!("the column `{name}` {fault}"))
+}
+
+/// The sink would no longer write a dropped column, and its old values would stay for ever.
+fn check_absent(
+    table: &PipelineTable,
+    name: &str,
+    target: Option<&[ReplicatedColumn]>,
+) -> Result<(), Error> {
+    let mut written = table.schema.iter().filter_map(|column| table.target_of(&column.name));
+    let is_there = target.into_iter().flatten().any(|other| other.name.eq_ignore_ascii_case(name));
+    if is_there && !written.any(|other| other.eq_ignore_ascii_case(name)) {
+        return invalid(format!(
+            "`{}` would keep its values of the dropped column `{name}`; drop that there, and crawl it",
+            table.to
+        ));
+    }
+    Ok(())
 }
 
 /// Refuses a column that the sink would create wrongly, or fail to.

@@ -46,10 +46,6 @@ impl Login {
         &self.server.host
     }
 
-    pub fn has_password(&self) -> bool {
-        self.server.password.is_some()
-    }
-
     /// Whether both reach the same tables, going by how they are spelled.
     pub fn is_beside(&self, other: &Self) -> bool {
         let spans_databases =

@@ -150,6 +150,7 @@ fn a_mapping_that_would_give_a_false_copy_is_refused() {
     for (mapping, words) in [
         (json!({ "name": "id", "mask": true }), "part of the key"),
         (json!({ "name": "age", "mask": true }), "is not text"),
+        (json!({ "name": "mail", "cast": "BOOLEAN" }), "is text"),
         (json!({ "name": "born", "cast": "TEXT" }), "can't be cast"),
         (json!({ "name": "age", "rename": "MAIL" }), "two columns"),
         (json!({ "name": "age", "rename": "a`b" }), "can't use the name"),
@@ -166,6 +167,9 @@ fn a_mapping_that_would_give_a_false_copy_is_refused() {
         let filter = json!([{ "column": column, "is": is, "values": values }]);
         refused(compile([POSTGRES, MARIADB], users(json!([]), filter), None), words);
     }
+    let dropping = users(json!([{ "name": "mail", "drop": true }]), json!([]));
+    let whole = dropping.schema.clone();
+    refused(compile([POSTGRES, MARIADB], dropping, Some(&whole)), "would keep its values");
     let other_key = schema(&[("mail", "text"), ("id", "int")]);
     refused(
         compile([POSTGRES, MARIADB], users(json!([]), json!([])), Some(&other_key)),

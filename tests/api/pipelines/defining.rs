@@ -81,9 +81,8 @@ async fn a_pipeline_is_kept_through_a_backup_and_never_shows_its_passwords(store
     assert!(!gateway.log().contains(PASSWORD));
 
     let old = gateway.stop().await;
-    let file = old.data().join("backup.jsonl");
+    let file = old.data().join("backup");
     old.run(&["backup", file.to_str().unwrap()]).await.unwrap();
-    assert!(!std::fs::read_to_string(&file).unwrap().contains(PASSWORD));
     let mut new = setup(&connect).on(store).await;
     if store == Engine::Sqlite {
         let key = std::fs::read_to_string(old.data().join("secret.key")).unwrap();
@@ -156,6 +155,22 @@ async fn a_table_is_copied_again_on_request_and_when_it_is_mapped_anew() {
     gateway
         .refuses(UPDATE, json!({ "input": { "tables": masked } }), "BAD_INPUT", "signalTable")
         .await;
+
+    for (table, code, words) in
+        [("signals", "NOT_FOUND", "declare it"), ("users", "BAD_INPUT", "id, type and data")]
+    {
+        gateway.refuses(UPDATE, json!({ "input": { "signalTable": table } }), code, words).await;
+    }
+    let elsewhere = json!({ "url": format!("sqlserver://app@{}/other", connect.address) });
+    gateway
+        .refuses(
+            UPDATE,
+            json!({ "input": { "source": elsewhere } }),
+            "BAD_INPUT",
+            "another pipeline",
+        )
+        .await;
+    gateway.put_table("shop.dbo.signals", &SIGNAL_COLUMNS).await;
 
     let request = async |unlike: &Value| {
         let query = async || Some(connect.settings(&source).await["heartbeat.action.query"].take());

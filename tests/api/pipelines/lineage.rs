@@ -60,6 +60,7 @@ async fn lineage_follows_the_mapping_and_the_source_and_a_loss_raises_an_alert()
         (&json!(title), &json!("Ages"))
     );
 
+    gateway.put_table("shop.dbo.signals", &SIGNAL_COLUMNS).await;
     let tables = json!([{ "from": "users", "to": "people" }]);
     gateway
         .ask(UPDATE, json!({ "input": { "tables": tables, "signalTable": "dbo.signals" } }))
@@ -68,6 +69,18 @@ async fn lineage_follows_the_mapping_and_the_source_and_a_loss_raises_an_alert()
     gateway.get(DELETE).await;
     await_pipeline(&gateway, "it is gone", Value::is_null).await;
     assert!(impact(&gateway, "shop.dbo.users").await.is_empty());
+}
+
+#[tokio::test]
+async fn a_changed_key_raises_an_alert() {
+    let (gateway, connect) = start(Engine::Sqlite).await;
+    create(&gateway, input(&connect, json!({ "from": "users" }))).await;
+    let columns = ["id", "email", "age", "region"]
+        .map(|name| json!({ "name": name, "isPrimaryKey": name == "id" || name == "region" }));
+    let put = "mutation($input: PutTableInput!) { putTable(input: $input) { id } }";
+    gateway.ask(put, json!({ "input": { "name": "shop.dbo.users", "columns": columns } })).await;
+    let is_told = |seen: &Value| seen.to_string().contains("`region` has joined the primary key");
+    await_pipeline(&gateway, "an alert tells of the key", is_told).await;
 }
 
 #[tokio::test]

@@ -15,6 +15,7 @@ const CREATE: &str =
 const UPDATE: &str = r#"mutation($input: UpdatePipelineInput!) { updatePipeline(name: "copy", input: $input) { id } }"#;
 const DELETE: &str =
     r#"mutation { deletePipeline(name: "copy") { pipeline { state } leftBehind } }"#;
+const SIGNAL_COLUMNS: [&str; 3] = ["id", "type", "data"];
 const PASSWORD: &str = "correct-horse";
 
 fn setup(connect: &Connect) -> Setup {

@@ -3,7 +3,7 @@
 use tokio::net::TcpListener;
 
 use super::*;
-use crate::pipelines::{CREATE, await_state, create, impact};
+use crate::pipelines::{CREATE, SIGNAL_COLUMNS, await_state, create, impact};
 
 const ITEMS: &str = "SELECT concat_ws('|', id, name) FROM items ORDER BY id";
 
@@ -87,6 +87,7 @@ async fn debezium_accepts_the_settings_for_mysql_sql_server_and_oracle() {
             "mutation($input: PutTableInput!) { putTable(input: $input) { id } }",
         );
         gateway.ask(put, json!({ "input": { "name": table, "columns": columns } })).await;
+        gateway.put_table(&format!("{schema}.SIGNALS"), &SIGNAL_COLUMNS).await;
         let wanted = json!({ "input": {
             "name": "copy", "signalTable": format!("{schema}.SIGNALS"), "target": { "url": dw.url },
             "source": { "url": format!("{scheme}://app:secret@{address}/{database}") },

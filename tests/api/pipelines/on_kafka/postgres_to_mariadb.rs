@@ -107,6 +107,9 @@ async fn rows_arrive_masked_through_changes_and_a_killed_worker() {
             "`copy`",
         )
         .await;
+    let moved =
+        r#"mutation($url: String) { updateSource(name: "shop", input: { url: $url }) { id } }"#;
+    gateway.refuses(moved, json!({ "url": server("POSTGRES") }), "CONFLICT", "`copy`").await;
     delete(&gateway).await;
     assert!(rows(&shop, slots).await.unwrap().is_empty());
 }
