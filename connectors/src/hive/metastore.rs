@@ -15,6 +15,10 @@ use crate::{
 
 /// The default of the metastore's own `batch.retrieve.max` is 300.
 const TABLES_PER_CALL: usize = 100;
+/// For a call about tables, which may wait on the storage of one of them.
+const TABLES_LIMIT: Duration = Duration::from_secs(60);
+/// With more lost calls than this, the fault is the metastore's and not a table's.
+const MAX_LOST_CALLS: usize = 32;
 /// Hive 3 keeps a copy of its catalog in these.
 const SYSTEM_DATABASES: [&str; 2] = ["information_schema", "sys"];
 
@@ -66,19 +70,50 @@ struct Metastore<'a> {
     server: &'a Server,
     wire: Wire,
     limit: Duration,
+    lost_calls: usize,
 }
 
 impl<'a> Metastore<'a> {
     async fn open(server: &'a Server, limit: Duration) -> Result<Self, Error> {
-        Ok(Self { server, wire: Wire::open("metastore", server, false).await?, limit })
+        Ok(Self {
+            server,
+            wire: Wire::open("metastore", server, false).await?,
+            limit,
+            lost_calls: 0,
+        })
     }
 
     async fn call(&mut self, method: &'static str, arguments: Value) -> Result<Value, Error> {
+        self.call_within(self.limit, method, arguments).await
+    }
+
+    async fn call_within(
+        &mut self,
+        limit: Duration,
+        method: &'static str,
+        arguments: Value,
+    ) -> Result<Value, Error> {
         if !self.wire.is_usable() {
-            *self = Self::open(self.server, self.limit).await?;
+            self.wire = Wire::open("metastore", self.server, false).await?;
         }
-        let reply = tokio::time::timeout(self.limit, self.wire.call(method, arguments)).await;
-        reply.map_err(|_| self.wire.lost(&format!("it did not answer within {:?}", self.limit)))?
+        let reply = tokio::time::timeout(limit, self.wire.call(method, arguments)).await;
+        reply.map_err(|_| self.wire.lost(&format!("it did not answer within {limit:?}")))?
+    }
+
+    /// A call that hangs or is cut off is blamed on its tables, if the metastore still answers.
+    async fn call_on_tables(
+        &mut self,
+        method: &'static str,
+        arguments: Value,
+    ) -> Result<Value, Error> {
+        match self.call_within(TABLES_LIMIT, method, arguments).await {
+            Err(Error::Unreachable(cause)) if self.lost_calls < MAX_LOST_CALLS => {
+                self.lost_calls += 1;
+                self.call_within(GREETING_LIMIT, "getVersion", Value::of([])).await?;
+                Err(Error::Rejected(cause))
+            }
+            reply => reply,
+        }
     }
 
     async fn database_names(&mut self) -> Result<Vec<String>, Error> {
@@ -145,7 +180,8 @@ impl<'a> Metastore<'a> {
         let capabilities = Value::of([(1, Value::List(vec![INSERT_ONLY_TABLES]))]);
         let names = paths.iter().map(Path::name).collect();
         let request = Value::of([(1, database.into()), (2, names), (3, capabilities)]);
-        let reply = self.call("get_table_objects_by_name_req", Value::of([(1, request)])).await?;
+        let reply =
+            self.call_on_tables("get_table_objects_by_name_req", Value::of([(1, request)])).await?;
         let tables = reply.field(1).items().iter();
         Ok(tables.map(|table| (table.field(1).text(), table.clone())).collect())
     }
@@ -156,7 +192,9 @@ impl<'a> Metastore<'a> {
         let mut table = Table::new(raw.ok_or_else(missing)?)?;
         let name = || path.parts().iter().zip(1..).map(|(part, id)| (id, Value::from(&**part)));
         if table.has_columns_in_its_files() {
-            table.set_columns(&self.call("get_fields", Value::Struct(name().collect())).await?);
+            table.set_columns(
+                &self.call_on_tables("get_fields", Value::Struct(name().collect())).await?,
+            );
         }
         let analyser = table.analyser();
         let mut table = table.into_observed(path);
@@ -164,7 +202,7 @@ impl<'a> Metastore<'a> {
             let columns = table.columns.iter().filter(|column| !column.is_partition_key);
             let rest = [(3, columns.map(|column| &*column.name).collect()), (6, engine.into())];
             let request = Value::Struct(name().chain(rest).collect());
-            match self.call("get_table_statistics_req", Value::of([(1, request)])).await {
+            match self.call_on_tables("get_table_statistics_req", Value::of([(1, request)])).await {
                 Ok(reply) => statistics::add(&mut table.facts, reply.field(1)),
                 Err(Error::Rejected(_)) => {}
                 Err(outage) => return Err(outage),

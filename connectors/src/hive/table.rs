@@ -89,11 +89,13 @@ impl<'a> Table<'a> {
             let seconds = raw.field(field).integer().filter(|seconds| *seconds > 0);
             seconds.map(|seconds| Timestamp(seconds.saturating_mul(1_000_000)))
         };
-        let row_count = self.count("numRows");
+        let size_bytes = self.count("totalSize");
+        // Loading files updates only the size, and leaves the 0 rows of a new table.
+        let row_count = self.count("numRows").filter(|rows| *rows > 0 || size_bytes <= Some(0));
         let facts = TableFacts {
             storage,
             row_count,
-            size_bytes: self.count("totalSize"),
+            size_bytes,
             created_at: time(CREATE_TIME),
             accessed_at: time(ACCESS_TIME),
             column_statistics: statistics::of_spark(&self.columns, &self.parameters, row_count),

@@ -110,7 +110,7 @@ async fn a_view_has_column_lineage_from_the_database_that_was_current() {
 
 #[tokio::test]
 #[ignore = "needs Hive and Spark"]
-async fn c2_a_cut_crawl_deletes_nothing_and_a_whole_one_what_was_dropped() {
+async fn c2_a_cut_crawl_deletes_only_what_a_whole_listing_lacks() {
     let tables = ["a", "b", "c"].map(|name| format!("CREATE TABLE {name} (n int) STORED AS ORC"));
     let script = tables.join(";");
     let (gateway, lake) = tokio::join!(start(Engine::Sqlite), Warehouse::with(&script));
@@ -118,14 +118,18 @@ async fn c2_a_cut_crawl_deletes_nothing_and_a_whole_one_what_was_dropped() {
     gateway.add_source("lake", &proxy.url).await;
     lake.run("DROP TABLE a").await;
     let live = async || gateway.get("{ tables { totalCount } }").await["totalCount"].take();
-    for method in ["get_database", "get_all_tables", "get_table_objects"] {
+    for method in ["get_database", "get_all_tables"] {
         proxy.set(Mode::CutAt(method));
         let task = gateway.crawl("lake").await;
         assert!(task["state"] == "FAILED" && task.to_string().contains("metastore"), "{task}");
         assert_eq!(live().await, 3);
     }
+    // The listing is whole now, so only what it lacks is deleted.
+    proxy.set(Mode::CutAt("get_table_objects"));
+    assert_eq!(gateway.crawl("lake").await["state"], "PARTIAL");
+    assert_eq!(live().await, 2);
     proxy.set(Mode::Pass);
-    assert_eq!(gateway.crawl("lake").await["message"], "Found 2 tables and views; 1 deleted");
+    assert_eq!(gateway.crawl("lake").await["message"], "Found 2 tables and views; 0 deleted");
 }
 
 #[tokio::test]

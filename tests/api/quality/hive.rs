@@ -27,7 +27,7 @@ fn listing(sql: &str) -> Value {
     json!({ "customSql": { "sql": sql, "mode": "FAILING_ROWS" } })
 }
 
-async fn each_rule_type_finds_its_fault(url: fn(&Warehouse) -> String) {
+async fn each_rule_type_finds_its_fault(url: fn(&Warehouse) -> String, lists_rows: bool) {
     let orders = "
         CREATE TABLE customers (id int) STORED AS PARQUET; INSERT INTO customers VALUES (1), (2);
         CREATE TABLE orders (id bigint, customer int, price decimal(8,2), code varchar(9), at timestamp)
@@ -40,19 +40,25 @@ async fn each_rule_type_finds_its_fault(url: fn(&Warehouse) -> String) {
             (2, 2, -1.50, 'a-2', NULL), (4, 9, 0.25, 'A-1', NULL), (5, NULL, NULL, NULL, NULL);
         ALTER TABLE orders ADD COLUMNS (note string)";
     let shop = shop(setup(), orders, url).await;
-    find_each_fault(&shop, mend, async |sql| shop.source.run(sql).await).await;
+    find_each_fault(&shop, mend, async |sql| {
+        if lists_rows || sql == mend {
+            shop.source.run(sql).await;
+        }
+    })
+    .await;
 }
 
 #[tokio::test]
 #[ignore = "needs Hive and Spark"]
 async fn each_rule_type_runs_with_no_authentication() {
-    each_rule_type_finds_its_fault(Warehouse::url).await;
+    each_rule_type_finds_its_fault(Warehouse::url, true).await;
 }
 
 #[tokio::test]
 #[ignore = "needs Hive and Spark"]
 async fn each_rule_type_runs_with_a_password_over_tls() {
-    each_rule_type_finds_its_fault(guarded).await;
+    // The SQL for failing rows is the same as without a password, and slow to try.
+    each_rule_type_finds_its_fault(guarded, false).await;
 }
 
 #[tokio::test]

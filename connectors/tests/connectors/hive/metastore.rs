@@ -30,7 +30,7 @@ async fn metastore(
 ) -> Server {
     Server::start(move |method, request| match method {
         "get_all_databases" => Returns(list(["information_schema", "ods", "sys"].map(text))),
-        "get_database" => Returns(record([])),
+        "getVersion" | "get_database" => Returns(record([])),
         "get_all_tables" => Returns(list(names.iter().map(|name| text(name)))),
         _ => rest(method, request),
     })
@@ -50,6 +50,7 @@ async fn tables_come_in_batches_and_a_bad_one_stops_no_other() {
         match method {
             "get_fields" => Throws("its schema's file is missing"),
             _ if request.contains("t007") => Throws("its row is corrupt\n\tat org.datanucleus"),
+            _ if request.contains("t120") => Reply::HangsUp,
             // A string that says it is 2 GB long.
             _ if request.contains("t150") => Returns(Thrift(11, int(i32::MAX).1)),
             _ => tables(asked.map(|name| table(&name, &columns(&name), vec![]))),
@@ -57,13 +58,31 @@ async fn tables_come_in_batches_and_a_bad_one_stops_no_other() {
     })
     .await;
     let listing = crawl(&server).await.unwrap();
-    assert_eq!((listing.databases.len(), listing.tables.len()), (1, 246));
-    let causes = ["corrupt", "too large", "file is missing", "did not return it"];
+    assert_eq!((listing.databases.len(), listing.tables.len()), (1, 245));
+    let causes = ["corrupt", "was closed", "too large", "file is missing", "did not return it"];
     for (unreadable, cause) in listing.unreadable.iter().zip(causes) {
         assert!(unreadable.reason.ends_with(cause), "{unreadable:?}");
     }
-    assert_eq!(listing.unreadable.len(), 4);
-    assert!(server.calls(BATCH) <= 3 + 2 * 14, "{}", server.calls(BATCH));
+    assert_eq!(listing.unreadable.len(), 5);
+    assert!(server.calls(BATCH) <= 3 + 3 * 14, "{}", server.calls(BATCH));
+}
+
+#[tokio::test]
+async fn a_metastore_that_drops_every_call_fails_the_crawl() {
+    let names = (0..100).map(|number| format!("t{number}")).collect();
+    let server = metastore(names, |_, _| Reply::HangsUp).await;
+    assert!(matches!(crawl(&server).await, Err(Error::Unreachable(_))));
+}
+
+#[tokio::test]
+async fn no_rows_in_files_that_were_loaded_means_unknown() {
+    let server = metastore(vec!["t".into()], |_, _| {
+        let parameters = map(&[("numRows", "0"), ("totalSize", "500")]);
+        tables([table("t", &[("n", "int")], vec![(9, parameters)])])
+    })
+    .await;
+    let facts = crawl(&server).await.unwrap().tables.remove(0).facts;
+    assert_eq!((facts.row_count, facts.size_bytes), (None, Some(500)));
 }
 
 #[tokio::test]
@@ -105,7 +124,9 @@ async fn hives_own_statistics_are_read_and_logins_are_hidden() {
             ("totalSize", "-1"),
             ("comment", "a\0b"),
             ("fs.s3a.access_key", "ZZ"),
-            ("mongo.uri", "mongodb://ann:ZZ@db/shop"),
+            ("mongo.uri", "mongodb://ann:Z/ZZ@a:1,b:2/shop"),
+            ("es.net.http.auth.pass", "ZZ"),
+            ("apiKey", "ZZ"),
             ("url", "jdbc:sqlserver://db;user=ann;Password=ZZ"),
             ("other", "jdbc:oracle:thin:ann/ZZ@db"),
         ]);
@@ -120,7 +141,7 @@ async fn hives_own_statistics_are_read_and_logins_are_hidden() {
     assert_eq!((of_n.null_fraction, of_n.distinct_count), (Some(0.25), Some(3.0)));
     assert_eq!((table.facts.row_count, table.facts.size_bytes), (Some(4), None));
     assert_eq!(table.comment.as_deref(), Some(r"a\0b"));
-    assert!(table.properties.len() == 4 && !format!("{table:?}").contains("ZZ"), "{table:?}");
+    assert!(table.properties.len() == 6 && !format!("{table:?}").contains("ZZ"), "{table:?}");
 }
 
 #[tokio::test]

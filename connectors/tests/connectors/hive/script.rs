@@ -45,6 +45,7 @@ pub enum Reply {
     Returns(Thrift),
     Throws(&'static str),
     Hangs,
+    HangsUp,
 }
 
 pub struct Server {
@@ -78,6 +79,7 @@ impl Server {
                                     record([(1, record([(1, text(message))]))])
                                 }
                                 Reply::Hangs => continue,
+                                Reply::HangsUp => return,
                             };
                         let reply =
                             [vec![0x80, 1, 0, 2], text(&method).1, int(0).1, body.1].concat();
