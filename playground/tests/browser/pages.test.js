@@ -9,7 +9,7 @@ import { newFolder, veinway } from "./harness.js";
 const PUT_TABLE = "mutation ($input: PutTableInput!) { table: putTable(input: $input) { id } }";
 
 test("pages", { timeout: 300_000 }, async (t) => {
-  const { ask, idOf, visit } = await startExplorer(t);
+  const { origin, ask, idOf, visit } = await startExplorer(t);
 
   await visit("show catalog text as text", async (page) => {
     const text = "<img src=x> <b>bold</b> $t(Home) {{count}} &amp;";
@@ -59,6 +59,7 @@ test("pages", { timeout: 300_000 }, async (t) => {
         "/alerts": "Region is known",
         "/glossary": "Revenue",
         "/sources": "搜索索引",
+        "/pipelines": "未启用同步管道",
         "/asset/nothing": "资产不存在",
       };
       for (const [path, text] of Object.entries(views)) {
@@ -66,9 +67,44 @@ test("pages", { timeout: 300_000 }, async (t) => {
         await shows(page.getByRole("main"), text);
         assert.ok(await page.getByRole("main").evaluate((main) => main.scrollWidth <= 390), path);
       }
+      assert.equal(await link(page, "同步管道").count(), 0, "the feature is off");
     },
     { locale: "zh-CN", viewport: { width: 390, height: 800 } },
   );
+
+  await visit("list a job's runs, with why one failed", async (page) => {
+    const runId = "0190c5a2-7b1e-7c3a-9d4f-2a6b8c0d1e2f";
+    const producer = "https://example.com/scheduler";
+    const errorMessage = {
+      _producer: producer,
+      _schemaURL: producer,
+      message: "The disk is full",
+      programmingLanguage: "java",
+    };
+    for (const [eventType, minute, facets] of [
+      ["START", "00", {}],
+      ["FAIL", "03", { errorMessage }],
+    ]) {
+      const event = {
+        eventType,
+        eventTime: `2026-05-01T10:${minute}:00Z`,
+        producer,
+        schemaURL: "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/RunEvent",
+        run: { runId, facets },
+        job: { namespace: "nightly", name: "load_orders" },
+      };
+      const response = await fetch(`${origin}/api/v1/lineage`, {
+        method: "POST",
+        headers: { "content-type": "application/json" },
+        body: JSON.stringify(event),
+      });
+      assert.ok(response.ok, await response.text());
+    }
+    await page.goto(`/asset/${await idOf("load_orders")}`);
+    await link(page, "Runs").click();
+    for (const text of ["Failed", "3 min", "The disk is full"])
+      await shows(page.getByRole("article", { name: runId }), text);
+  });
 
   await visit("keep the chosen language and theme", async (page) => {
     await page.goto("/");

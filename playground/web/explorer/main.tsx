@@ -1,5 +1,6 @@
 import "./ui/theme.css";
 import "./ui/layout.css";
+import "./ui/content.css";
 import "./ui/controls.css";
 import "./ui/overlays.css";
 

@@ -2,7 +2,7 @@ import { ArrowRight, SearchX } from "lucide-react";
 import { Link } from "wouter";
 
 import { graphql } from "../api/generated";
-import type { AlertQuery } from "../api/generated/graphql";
+import type { AlertQuery, CauseKind } from "../api/generated/graphql";
 import { useAnswer } from "../api/hooks";
 import { t, word } from "../i18n";
 import { dateTime } from "../i18n/format";
@@ -58,6 +58,13 @@ const AlertDetails = graphql(`
   }
 `);
 
+/** The view of an asset that shows each kind of cause. */
+const TABS: Partial<Record<CauseKind, string>> = {
+  SCHEMA_CHANGE: "history",
+  SQL_CHANGE: "sql",
+  FAILED_RUN: "runs",
+};
+
 export type Alert = Extract<AlertQuery["node"], { title: string }>;
 
 export function AlertDetail({ id }: { id: string }) {
@@ -95,7 +102,10 @@ function Summary({ alert }: { alert: Alert }) {
       </div>
       <Facts
         of={[
-          [word(asset?.kind ?? "TABLE"), asset && <AssetLink asset={asset} tab="quality" />],
+          [
+            word(asset?.kind ?? "TABLE"),
+            asset && <AssetLink asset={asset} tab={rule ? "quality" : undefined} />,
+          ],
           [t("Found"), result?.actualValue],
           [t("Expected"), result?.expectedValue],
           [t("Opened"), dateTime(alert.openedAt)],
@@ -117,11 +127,7 @@ function Causes({ causes }: { causes: Alert["likelyCauses"] }) {
           <div className="grow stack tight">
             <Link
               className="cause"
-              href={
-                alert
-                  ? paths.alert(alert.id)
-                  : paths.asset(asset.id, kind === "SQL_CHANGE" ? "sql" : "history")
-              }
+              href={alert ? paths.alert(alert.id) : paths.asset(asset.id, TABS[kind])}
             >
               <Prose text={summary} /> <ArrowRight size={14} />
             </Link>

@@ -6,7 +6,7 @@ import { createContext, useEffect, useState } from "react";
 import { useDebouncedCallback } from "use-debounce";
 
 import { credentialHeaders } from "../../credential";
-import { cache, endpoint } from "../api/client";
+import { endpoint, refreshView } from "../api/client";
 import { graphql } from "../api/generated";
 import type { AlertEventsSubscription, AlertRowFragment } from "../api/generated/graphql";
 import { useSession } from "../api/session";
@@ -93,7 +93,7 @@ export function useAlertStream() {
   const [isLive, setLive] = useState(false);
   const [arrived, setArrived] = useState<AlertRowFragment[]>([]);
   // One run of checks can open hundreds of alerts, and the view is read again only once for them.
-  const refresh = useDebouncedCallback(() => cache.invalidateQueries(), 150, { maxWait: 2000 });
+  const refresh = useDebouncedCallback(refreshView, 150, { maxWait: 2000 });
 
   useEffect(() => {
     function onEvent({ state, alert }: AlertEvent) {

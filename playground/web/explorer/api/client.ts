@@ -55,3 +55,7 @@ export const cache: QueryClient = new QueryClient({
     mutations: { networkMode: "always" },
   },
 });
+
+/** Reads all that is on screen again. The session stays, since a new one would restart the stream. */
+export const refreshView = () =>
+  cache.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== SESSION });

@@ -7,7 +7,7 @@ import {
 } from "@tanstack/react-query";
 import { useEffect, useMemo } from "react";
 
-import { cache, type Document, request } from "./client";
+import { type Document, refreshView, request } from "./client";
 
 /** Kept with a query, so that "Open in GraphiQL" can list those of the view. */
 export type Operation = { query: string; variables: object };
@@ -101,7 +101,7 @@ export function usePages<Data, Variables extends { after?: string | null }, Item
 
 /** A change, which ends once all that is on screen has been read again. */
 export function useChange<Input, Result>(change: (input: Input) => Promise<Result>) {
-  return useMutation({ mutationFn: change, onSettled: () => cache.invalidateQueries() });
+  return useMutation({ mutationFn: change, onSettled: refreshView });
 }
 
 export function useAction<Data, Variables extends object>(document: Document<Data, Variables>) {

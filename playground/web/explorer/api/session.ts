@@ -15,6 +15,7 @@ const Session = graphql(`
       }
       allowedActions
     }
+    pipelinesEnabled
     alerts(first: 0) {
       eventCursor
     }
@@ -25,7 +26,7 @@ export const useSession = () =>
   useQuery({
     queryKey: [SESSION],
     queryFn: () => request(Session, {}),
-    staleTime: "static",
+    staleTime: Infinity,
     retryOnMount: false,
   });
 

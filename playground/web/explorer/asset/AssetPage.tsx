@@ -16,6 +16,7 @@ import { PageTitle } from "../ui/text";
 import { type Asset, useAsset } from "./details";
 import { HistoryTab } from "./HistoryTab";
 import { OverviewTab } from "./OverviewTab";
+import { RunsTab } from "./RunsTab";
 import { SqlTab } from "./SqlTab";
 
 const LineageTab = lazy(() => import("../lineage/LineageTab"));
@@ -56,6 +57,7 @@ function tabsOf(asset: Asset): Tab[] {
       title: t("Schema history"),
       view: <HistoryTab tableId={id} />,
     },
+    kind === "JOB" && { path: "runs", title: t("Runs"), view: <RunsTab jobId={id} /> },
     script !== null && {
       path: "sql",
       title: "SQL",

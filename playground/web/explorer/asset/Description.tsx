@@ -6,7 +6,7 @@ import { graphql } from "../api/generated";
 import type { Origin } from "../api/generated/graphql";
 import { useMay } from "../api/session";
 import { t, type Text, word } from "../i18n";
-import { Form } from "../ui/forms";
+import { Form, type Values } from "../ui/forms";
 import type { Asset } from "./details";
 
 const Describe = graphql(`
@@ -21,6 +21,7 @@ const ORIGINS: Partial<Record<Origin, Text>> = {
   PERSON: "Written by a person",
   CRAWL: "From the source's comment",
   DBT: "From dbt",
+  OPEN_LINEAGE: "From OpenLineage events",
   SQL: "From recorded SQL",
 };
 
@@ -31,6 +32,13 @@ export function Description({ asset }: { asset: Asset }) {
   const editButton = useRef<HTMLButtonElement>(null);
   const mayEdit = useMay("DESCRIBE");
   const [shown, ...outranked] = asset.descriptions;
+
+  async function save(values: Values) {
+    const text = values.optional("text");
+    // Sent unchanged, a source's comment would become a person's, and hide the source's later ones.
+    if (text !== shown?.text.replaceAll("\r\n", "\n").trim())
+      await request(Describe, { id: asset.id, text });
+  }
 
   function close() {
     setEditing(false);
@@ -54,11 +62,7 @@ export function Description({ asset }: { asset: Asset }) {
         )}
       </div>
       {isEditing ? (
-        <Form
-          submit={t("Save")}
-          onClose={close}
-          save={(values) => request(Describe, { id: asset.id, text: values.optional("text") })}
-        >
+        <Form submit={t("Save")} onClose={close} save={save}>
           <textarea
             name="text"
             aria-label={t("Description")}

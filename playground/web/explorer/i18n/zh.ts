@@ -54,6 +54,7 @@ export const zh = {
   "Type to find the rest": "输入关键字以查找其余项",
   "Create “{{name}}”": "新建“{{name}}”",
   "Remove {{name}}": "移除 {{name}}",
+  Hourly: "每小时",
   Schedule: "调度",
   "A cron expression in UTC. Leave it empty to run only on request.":
     "Cron 表达式（UTC）。留空则只手动运行。",
@@ -91,6 +92,7 @@ export const zh = {
   "Nobody has described this yet.": "还没有描述。",
   "Written by a person": "人工填写",
   "From the source's comment": "来自数据源的注释",
+  "From OpenLineage events": "来自 OpenLineage 事件",
   "From dbt": "来自 dbt",
   "From recorded SQL": "来自已登记的 SQL",
   Owners: "负责人",
@@ -115,6 +117,13 @@ export const zh = {
   "Also known as": "别名",
   "Version {{version}}": "版本 {{version}}",
   "Open in the workbench": "在工作台中打开",
+
+  // A job's runs
+  Runs: "运行记录",
+  "No runs are known": "没有运行记录",
+  "Runs appear here when the job sends OpenLineage events.":
+    "作业发送 OpenLineage 事件后，运行记录会显示在这里。",
+  "Stack trace": "堆栈",
 
   // Columns
   Column: "字段",
@@ -304,4 +313,17 @@ export const zh = {
   "Up to date": "已同步",
   Built: "构建于",
   Rebuild: "重建",
+
+  // Pipelines
+  Pipelines: "同步管道",
+  "Tables that are copied from one database to another.": "从一个数据库复制到另一个数据库的表。",
+  "No pipelines yet": "还没有同步管道",
+  "Pipelines are switched off on this gateway": "此网关未启用同步管道",
+  From: "源端",
+  To: "目标端",
+  Mode: "模式",
+  Checked: "检查于",
+  Lag: "延迟",
+  "Records written": "已写入记录",
+  "Records waiting": "待写入记录",
 } as const;

@@ -16,6 +16,7 @@ import {
   TextArea,
   type Values,
 } from "../ui/forms";
+import { HOURLY } from "../ui/text";
 import { type CheckName, checkOf, CHECKS, readCheck, type Setting } from "./checks";
 
 const CreateRule = graphql(`
@@ -88,7 +89,7 @@ export function RuleForm({ tableId, onClose }: { tableId: string; onClose: () =>
         className="mono"
         label={t("Schedule")}
         hint={t("A cron expression in UTC. Leave it empty to run only on request.")}
-        defaultValue="0 * * * *"
+        defaultValue={HOURLY}
       />
     </FormSheet>
   );

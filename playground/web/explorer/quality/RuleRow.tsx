@@ -8,7 +8,7 @@ import { t, word } from "../i18n";
 import { Badge, Status } from "../ui/Badge";
 import { Boundary } from "../ui/Boundary";
 import { Problem } from "../ui/states";
-import { Ago, Prose } from "../ui/text";
+import { Ago, Prose, Schedule } from "../ui/text";
 
 const HistoryChart = lazy(() => import("./HistoryChart"));
 
@@ -66,7 +66,7 @@ export function RuleRow({ rule }: { rule: RuleFragment }) {
           <span>{word(rule.type)}</span>
           {rule.column && <span>{rule.column.name}</span>}
           <span>{word(rule.severity)}</span>
-          {rule.schedule && <code>{rule.schedule}</code>}
+          {rule.schedule && <Schedule cron={rule.schedule} />}
           {latest && <Ago time={latest.checkedAt} />}
           {maySwitch && (
             <span>

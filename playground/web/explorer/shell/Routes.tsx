@@ -8,6 +8,7 @@ import { GlossaryPage } from "../glossary/GlossaryPage";
 import { HomePage } from "../home/HomePage";
 import { t } from "../i18n";
 import { LineageStart } from "../lineage/LineageStart";
+import { PipelinesPage } from "../pipelines/PipelinesPage";
 import { SearchPage } from "../search/SearchPage";
 import { SourcesPage } from "../sources/SourcesPage";
 import { Boundary } from "../ui/Boundary";
@@ -48,6 +49,9 @@ export function Routes() {
           <Route path="/glossary/:id?">{({ id }) => <GlossaryPage id={id} />}</Route>
           <Route path="/sources">
             <SourcesPage />
+          </Route>
+          <Route path="/pipelines">
+            <PipelinesPage />
           </Route>
           <Route>
             <PageTitle>{t("There is no such page")}</PageTitle>

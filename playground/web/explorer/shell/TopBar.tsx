@@ -4,6 +4,7 @@ import { Link, useLocation } from "wouter";
 import logo from "../../icon.svg";
 import { graphql } from "../api/generated";
 import { asking } from "../api/hooks";
+import { useSession } from "../api/session";
 import { t, type Text } from "../i18n";
 import { SearchBox } from "../search/SearchBox";
 import { useSlashKey } from "../search/useSlashKey";
@@ -25,6 +26,7 @@ const SECTIONS: [string, Text][] = [
   ["/alerts", "Alerts"],
   ["/glossary", "Glossary"],
   ["/sources", "Sources"],
+  ["/pipelines", "Pipelines"],
 ];
 
 const HAVE_OWN_SEARCH = ["/", "/search", "/lineage"];
@@ -34,9 +36,16 @@ function sectionOf(path: string) {
   return path.endsWith("/lineage") ? "/lineage" : "/search";
 }
 
+/** On a phone the sections scroll sideways, and the current one may be out of view. */
+function reveal(link: HTMLElement | null) {
+  link?.parentElement?.scrollTo({ left: link.offsetLeft - innerWidth / 2 });
+}
+
 export function TopBar() {
   const [path] = useLocation();
   useSlashKey();
+  const hasPipelines = useSession().data?.pipelinesEnabled;
+  const sections = SECTIONS.filter(([href]) => href !== "/pipelines" || hasPipelines);
   // It belongs to no view, so "Open in GraphiQL" leaves it out.
   const open = useQuery({ ...asking(OpenAlertCount, {}), meta: undefined }).data?.alerts.totalCount;
 
@@ -47,8 +56,13 @@ export function TopBar() {
         Veinway
       </Link>
       <nav aria-label={t("Sections")}>
-        {SECTIONS.map(([href, name]) => (
-          <Link key={href} href={href} aria-current={href === sectionOf(path) && "page"}>
+        {sections.map(([href, name]) => (
+          <Link
+            key={href}
+            href={href}
+            ref={href === sectionOf(path) ? reveal : undefined}
+            aria-current={href === sectionOf(path) && "page"}
+          >
             {t(name)}
             {href === "/alerts" && open ? (
               <span className="badge" data-tone="bad">

@@ -6,6 +6,7 @@ import type { SourceFragment } from "../api/generated/graphql";
 import { t } from "../i18n";
 import { FormSheet, Input, TextArea, type Values, valuesOf } from "../ui/forms";
 import { Problem } from "../ui/states";
+import { HOURLY } from "../ui/text";
 
 const CreateSource = graphql(`
   mutation CreateSource($input: CreateSourceInput!) {
@@ -47,6 +48,7 @@ const URL_FORMS = [
   "postgres://user:password@host/database",
   "mysql://user:password@host/database",
   "sqlite:///path/to/file.db",
+  "thrift://metastore:9083?hive=host:10000",
 ];
 
 async function save(values: Values, source?: SourceFragment) {
@@ -108,7 +110,12 @@ export function SourceForm({ source, onClose }: { source?: SourceFragment; onClo
         </p>
       )}
       <Problem error={testing.error} />
-      <Input name="description" label={t("Description")} defaultValue={source?.description ?? ""} />
+      <TextArea
+        name="description"
+        rows={2}
+        label={t("Description")}
+        defaultValue={source?.description ?? ""}
+      />
       <div className="field-row">
         <TextArea
           name="include"
@@ -133,7 +140,7 @@ export function SourceForm({ source, onClose }: { source?: SourceFragment; onClo
         className="mono"
         label={t("Schedule")}
         hint={t("A cron expression in UTC. Leave it empty to run only on request.")}
-        defaultValue={source ? (source.schedule ?? "") : "0 * * * *"}
+        defaultValue={source ? (source.schedule ?? "") : HOURLY}
       />
     </FormSheet>
   );

@@ -12,7 +12,7 @@ import { Status } from "../ui/Badge";
 import { IconButton } from "../ui/controls";
 import { KindIcon } from "../ui/kinds";
 import { Problem } from "../ui/states";
-import { Ago } from "../ui/text";
+import { Ago, Schedule } from "../ui/text";
 import { Crawl, SourceForm } from "./SourceForm";
 import { isUnderWay, TaskProgress } from "./tasks";
 
@@ -78,7 +78,7 @@ export function SourceRow({ source }: { source: SourceFragment }) {
               t("Never crawled")
             )}
           </span>
-          {source.schedule && <code>{source.schedule}</code>}
+          {source.schedule && <Schedule cron={source.schedule} />}
         </small>
         <Problem error={crawling.error} />
       </div>

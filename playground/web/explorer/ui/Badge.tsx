@@ -5,10 +5,21 @@ import type { HealthFragment } from "../api/generated/graphql";
 import { t, word } from "../i18n";
 
 const TONES = {
-  good: ["PASSED", "SUCCEEDED", "RESOLVED", "APPROVED", "SAFE", "ADDED"],
+  good: ["PASSED", "SUCCEEDED", "COMPLETED", "STREAMING", "RESOLVED", "APPROVED", "SAFE", "ADDED"],
   bad: ["FAILED", "CRITICAL", "BREAKS", "DROPPED", "DELETED"],
-  warn: ["ERROR", "WARNING", "PARTIAL", "CHANGES", "UNKNOWN", "DEPRECATED", "INFERRED", "RETYPED"],
-  info: ["INFO", "RUNNING", "QUEUED", "ACKNOWLEDGED", "RENAMED"],
+  warn: [
+    "ERROR",
+    "WARNING",
+    "PARTIAL",
+    "ABORTED",
+    "RETRYING",
+    "CHANGES",
+    "UNKNOWN",
+    "DEPRECATED",
+    "INFERRED",
+    "RETYPED",
+  ],
+  info: ["INFO", "RUNNING", "QUEUED", "STARTING", "COPYING", "ACKNOWLEDGED", "RENAMED"],
 };
 
 export const toneOf = (value: string) =>

@@ -28,6 +28,8 @@ export function Picker<Option extends { id: string; name: string }>({
   const filter = useFilter({ sensitivity: "base" });
   const name = typed.trim();
   const found = options.filter((option) => filter.contains(option.name, name));
+  // The shortest comes first, so that a name which is typed in full is never past the cut.
+  if (name) found.sort((a, b) => a.name.length - b.name.length);
   const isNew = name && !found.some((option) => option.name.toLowerCase() === name.toLowerCase());
 
   return (

@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useState } from "react";
 
+import { t } from "../i18n";
 import { ago, dateTime } from "../i18n/format";
 
 /** One of the gateway's own sentences, which put names between backticks. */
@@ -21,6 +22,13 @@ export function Ago({ time }: { time: string }) {
       {ago(time, now)}
     </time>
   );
+}
+
+/** The cron expression that forms start with. */
+export const HOURLY = "0 * * * *";
+
+export function Schedule({ cron }: { cron: string }) {
+  return cron === HOURLY ? <span>{t("Hourly")}</span> : <code>{cron}</code>;
 }
 
 export function PageTitle({ children }: { children: string }) {
