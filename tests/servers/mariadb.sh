@@ -12,7 +12,7 @@ if ((EUID == 0)); then options+=(--user=mysql); fi
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
 admin() {
-  MYSQL_PWD=$(<"$state/password") mariadb-admin --no-defaults -h 127.0.0.1 -P $port -u root "$@"
+  MYSQL_PWD=$(<"$state/password") mariadb-admin --no-defaults -h 127.0.0.1 -P "$port" -u root "$@"
 }
 
 running() { [[ -f $state/pid ]] && admin status &>/dev/null; }
@@ -31,7 +31,7 @@ SQL
 
 launch() {
   read -ra extra <<<"${VEINWAY_MARIADB_OPTIONS:-}"
-  setsid "$server" "${options[@]}" "${extra[@]}" --bind-address=127.0.0.1 --port=$port --socket="$state/socket" \
+  setsid "$server" "${options[@]}" "${extra[@]}" --bind-address=127.0.0.1 --port="$port" --socket="$state/socket" \
     --pid-file="$state/pid" --init-file="$state/init.sql" --max-connections=500 \
     --character-set-server=utf8mb4 </dev/null &>"$state/log" 3>&- &
   for _ in {1..300}; do

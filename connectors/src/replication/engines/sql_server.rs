@@ -33,6 +33,8 @@ fn source(server: &Server, _: &Names, settings: &mut Settings) {
         settings,
         [
             ("database.names", database(server)),
+            // By default it tries for as long as we wait, and a wrong host would look like an outage.
+            ("driver.loginTimeout", "10"),
             ("driver.encrypt", &encrypts.to_string()),
             ("driver.trustServerCertificate", &trusts.to_string()),
         ],
