@@ -53,6 +53,10 @@ async fn a_bad_line_is_named_and_stops_no_other() {
     let (_, _, errors) = import(&gateway, json!([run(0), nameless]).to_string()).await;
     assert!(errors.starts_with("/events.json:1: event 2: job.name"), "{errors}");
 
+    // A rotated log may begin in the middle of an event.
+    let (_, summary, _) = import(&gateway, format!("ame\": 1}}\n{}", run(3))).await;
+    assert_eq!(summary, "Imported 1 events; refused 1");
+
     let utf16 = run(0).to_string().encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
     for (content, words) in [(utf16, "is not UTF-8"), (b"\n".to_vec(), "is empty")] {
         let (code, _, errors) = import(&gateway, content).await;

@@ -108,6 +108,11 @@ impl OpenLineage {
     }
 }
 
+/// Whether a first line is only the start of something: JSON on several lines, or UTF-16.
+fn goes_on(line: &str) -> bool {
+    line.contains('\0') || serde_json::from_str::<IgnoredAny>(line).is_err_and(|end| end.is_eof())
+}
+
 fn unreadable(file: &Path) -> String {
     format!("cannot read {}", file.display())
 }
@@ -126,9 +131,7 @@ impl Sender<'_> {
                 std::str::from_utf8(&line).map(|text| text.trim_start_matches('\u{feff}').trim());
             match text {
                 Ok("") => continue,
-                Ok(text) if has_begun || serde_json::from_str::<IgnoredAny>(text).is_ok() => {
-                    self.add_all(text, number).await?
-                }
+                Ok(text) if has_begun || !goes_on(text) => self.add_all(text, number).await?,
                 Err(_) if has_begun => self.refuse(number, "is not UTF-8".into()),
                 _ => {
                     self.add_all(&files::read(file)?, 1).await?;
