@@ -3,7 +3,14 @@
 from datetime import UTC, datetime
 
 from openlineage.client import OpenLineageClient
-from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
+from openlineage.client.event_v2 import (
+    InputDataset,
+    Job,
+    OutputDataset,
+    Run,
+    RunEvent,
+    RunState,
+)
 from openlineage.client.facet_v2 import column_lineage_dataset as lineage
 from openlineage.client.uuid import generate_new_uuid
 
