@@ -4,7 +4,10 @@ import assert from "node:assert/strict";
 
 import { newPage, startBrowser, startGateway } from "./harness.js";
 
-/** Starts a gateway and a browser. Each `visit` is a subtest on a new page, which must log no error. */
+/**
+ * Starts a gateway and a browser. Each `visit` is a subtest on a new page, which must log no error
+ * but those that match `expected`.
+ */
 export async function startExplorer(t, ...gatewayOptions) {
   const [origin, browser] = await Promise.all([
     startGateway(t, ...gatewayOptions),
@@ -25,14 +28,17 @@ export async function startExplorer(t, ...gatewayOptions) {
   const idOf = async (name) =>
     (await ask("query ($name: String!) { asset(name: $name) { id } }", { name })).asset.id;
 
-  const visit = (name, walk, options) =>
+  const visit = (name, walk, { expected, ...options } = {}) =>
     t.test(name, async () => {
       const { page, problems } = await newPage(browser, origin, {
         reducedMotion: "reduce",
         ...options,
       });
-      await walk(page, problems);
-      assert.deepEqual(problems, []);
+      await walk(page);
+      assert.deepEqual(
+        problems.filter((problem) => !expected?.test(problem)),
+        [],
+      );
       await page.context().close();
     });
 

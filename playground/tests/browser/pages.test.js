@@ -118,17 +118,20 @@ test("pages", { timeout: 300_000 }, async (t) => {
     await page.locator('html[lang="zh"][data-theme="dark"]').waitFor();
   });
 
-  await visit("say when the gateway is away, and try again", async (page, problems) => {
-    await page.goto("/");
-    await region(page, "Tables").waitFor();
-    await page.route("/graphql", (route) => route.abort());
-    await link(page, "Glossary").click();
-    await shows(page, "The gateway did not answer.");
-    await page.unroute("/graphql");
-    await button(page, "Try again").click();
-    await link(page, "Revenue").waitFor();
-    for (const problem of problems.splice(0)) assert.match(problem, /ERR_FAILED/);
-  });
+  await visit(
+    "say when the gateway is away, and try again",
+    async (page) => {
+      await page.goto("/");
+      await region(page, "Tables").waitFor();
+      await page.route("/graphql", (route) => route.abort());
+      await link(page, "Glossary").click();
+      await shows(page, "The gateway did not answer.");
+      await page.unroute("/graphql");
+      await button(page, "Try again").click();
+      await link(page, "Revenue").waitFor();
+    },
+    { expected: /ERR_FAILED/ },
+  );
 });
 
 test("with authentication", { timeout: 300_000 }, async (t) => {
@@ -144,37 +147,39 @@ test("with authentication", { timeout: 300_000 }, async (t) => {
     await button(page, "Sign in").click();
   }
   /** The browser logs each refusal. */
-  const allowRefusals = (problems) =>
-    problems.splice(0).forEach((problem) => assert.match(problem, /401/));
+  const refusals = { expected: /401/ };
 
-  await visit("a key opens the linked page, the stream and GraphiQL", async (page, problems) => {
-    await page.goto(`/asset/${table.id}`);
-    await signIn(page, "wrong");
-    await page.getByRole("alert").waitFor();
-    await signIn(page, admin);
-    await button(page, "Edit description").waitFor();
+  await visit(
+    "a key opens the linked page, the stream and GraphiQL",
+    async (page) => {
+      await page.goto(`/asset/${table.id}`);
+      await signIn(page, "wrong");
+      await page.getByRole("alert").waitFor();
+      await signIn(page, admin);
+      await button(page, "Edit description").waitFor();
 
-    await button(page, "Open in GraphiQL").click();
-    const [tab] = await Promise.all([
-      page.waitForEvent("popup"),
-      page.getByRole("menuitem", { name: "Asset", exact: true }).click(),
-    ]);
-    await tab.locator(".CodeMirror").nth(3).waitFor({ state: "attached" });
-    await tab.getByRole("button", { name: /^Execute query/ }).click();
-    await shows(tab.locator(".result-window"), "shop.orders");
-    await tab.close();
+      await button(page, "Open in GraphiQL").click();
+      const [tab] = await Promise.all([
+        page.waitForEvent("popup"),
+        page.getByRole("menuitem", { name: "Asset", exact: true }).click(),
+      ]);
+      await tab.locator(".CodeMirror").nth(3).waitFor({ state: "attached" });
+      await tab.getByRole("button", { name: /^Execute query/ }).click();
+      await shows(tab.locator(".result-window"), "shop.orders");
+      await tab.close();
 
-    await link(page, "Alerts").click();
-    await shows(page, /^Live$/);
-    await button(page, "Preferences").click();
-    await page.getByRole("menuitem", { name: "Sign out" }).click();
-    await button(page, "Sign in").waitFor();
-    allowRefusals(problems);
-  });
+      await link(page, "Alerts").click();
+      await shows(page, /^Live$/);
+      await button(page, "Preferences").click();
+      await page.getByRole("menuitem", { name: "Sign out" }).click();
+      await button(page, "Sign in").waitFor();
+    },
+    refusals,
+  );
 
   await visit(
     "a viewer is offered no edits, and is asked again once the key is revoked",
-    async (page, problems) => {
+    async (page) => {
       await page.goto(`/asset/${table.id}`);
       await signIn(page, viewer);
       await shows(page, "Nobody has described this yet.");
@@ -184,7 +189,7 @@ test("with authentication", { timeout: 300_000 }, async (t) => {
       const { id } = apiKeys.nodes.find(({ name }) => name === "viewer");
       await ask("mutation ($id: ID!) { revokeApiKey(id: $id) { id } }", { id }, asAdmin);
       await button(page, "Sign in").waitFor();
-      allowRefusals(problems);
     },
+    refusals,
   );
 });
