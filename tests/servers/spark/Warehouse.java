@@ -2,6 +2,7 @@ import com.sun.net.httpserver.HttpServer;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
+import java.util.concurrent.Executors;
 import javax.security.sasl.AuthenticationException;
 import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hadoop.hive.metastore.HiveMetaStore;
@@ -9,6 +10,7 @@ import org.apache.hadoop.hive.metastore.TSetIpAddressProcessor;
 import org.apache.hive.service.auth.PasswdAuthenticationProvider;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.hive.thriftserver.HiveThriftServer2;
+import org.apache.spark.sql.hive.thriftserver.ui.HiveThriftServer2EventManager;
 import org.apache.thrift.server.TThreadPoolServer;
 import org.apache.thrift.transport.TServerSocket;
 
@@ -40,12 +42,14 @@ public class Warehouse {
 
     System.setProperty("hive.metastore.uris", "thrift://" + HOST + ":" + port);
     System.setProperty("hive.server2.thrift.bind.host", HOST);
-    System.setProperty("hive.server2.thrift.port", String.valueOf(port + 1));
     System.setProperty("hive.server2.custom.authentication.class", Login.class.getName());
     SparkSession spark = SparkSession.builder().enableHiveSupport().getOrCreate();
-    HiveThriftServer2.startWithSparkSession(spark, true);
-    startAnother(spark, port + 2, Map.of("hive.server2.authentication", "NOSASL"));
-    startAnother(spark, port + 3, Map.of(
+    // Spark's own way to start would embed a second metastore, and two in a JVM keep resetting
+    // each other's connections.
+    HiveThriftServer2.eventManager_$eq(new HiveThriftServer2EventManager(spark.sparkContext()));
+    startQueryServer(spark, port + 1, Map.of());
+    startQueryServer(spark, port + 2, Map.of("hive.server2.authentication", "NOSASL"));
+    startQueryServer(spark, port + 3, Map.of(
         "hive.server2.authentication", "CUSTOM",
         "hive.server2.use.SSL", "true",
         "hive.server2.keystore.path", "keys.p12",
@@ -61,7 +65,7 @@ public class Warehouse {
     new Thread(server::serve).start();
   }
 
-  private static void startAnother(SparkSession spark, int port, Map<String, String> settings) {
+  private static void startQueryServer(SparkSession spark, int port, Map<String, String> settings) {
     HiveConf conf = new HiveConf();
     conf.setInt("hive.server2.thrift.port", port);
     settings.forEach(conf::set);
@@ -88,6 +92,8 @@ public class Warehouse {
       exchange.getResponseBody().write(fault.getBytes(StandardCharsets.UTF_8));
       exchange.close();
     });
+    // On the accepting thread, a slow script would get waiting connections closed as idle.
+    server.setExecutor(Executors.newSingleThreadExecutor());
     server.start();
   }
 }
