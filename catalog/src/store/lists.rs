@@ -1,8 +1,8 @@
 //! Pages of rows, for many lists in one statement.
 
 use sea_orm::{
-    ColumnTrait, Condition, EntityTrait, ModelTrait, QueryFilter, QueryOrder, QueryResult,
-    QuerySelect, QueryTrait, Select, Value,
+    ColumnTrait, Condition, DbBackend, EntityTrait, ModelTrait, QueryFilter, QueryOrder,
+    QueryResult, QuerySelect, QueryTrait, Select, Value,
     sea_query::{self, Asterisk, Expr, Query, SelectStatement, UnionType},
 };
 use veinway_entities::Tenanted;
@@ -22,11 +22,17 @@ pub(crate) enum Order<E: EntityTrait> {
 }
 
 impl<E: EntityTrait> Order<E> {
-    fn apply(&self, select: Select<E>, after: Option<&Cursor>) -> Select<E> {
+    fn apply(&self, engine: DbBackend, select: Select<E>, after: Option<&Cursor>) -> Select<E> {
         let (&Self::ByKey(first, id) | &Self::NewestFirst(first, id)) = self;
         let ascending = matches!(self, Self::ByKey(..));
-        // The first condition alone lets every engine start at the cursor in its index.
         let after = after.map(|after| {
+            // Postgres would answer the OR below by sorting all the rest of the list.
+            if ascending && engine == DbBackend::Postgres {
+                let row = Expr::tuple([first, id].map(|column| Expr::col(column.as_column_ref())));
+                let cursor = Expr::tuple([Expr::val(after.key.clone()), Expr::val(after.id)]);
+                return Condition::all().add(sea_query::ExprTrait::gt(row, cursor));
+            }
+            // The first condition alone lets an engine start at the cursor in its index.
             let (from, past) = if ascending {
                 let key = || after.key.clone();
                 (first.gte(key()), [first.gt(key()), id.gt(after.id)])
@@ -71,7 +77,7 @@ impl Scope<'_> {
     ) -> Result<Page<i64>> {
         let total =
             if paging.with_total { self.counts(vec![list.clone()]).await?.pop() } else { None };
-        let rows = Order::ByKey(key, id).apply(list, paging.after.as_ref());
+        let rows = Order::ByKey(key, id).apply(self.backend(), list, paging.after.as_ref());
         let rows = rows.select_only().columns([key, id]).limit(paging.first as u64 + 1);
         let mut ids = Vec::new();
         for row in self.rows(rows.into_query()).await? {
@@ -89,8 +95,9 @@ impl Scope<'_> {
         paging: &Paging,
     ) -> Result<Vec<Page<E::Model>>> {
         let totals = if paging.with_total { self.counts(lists.clone()).await? } else { Vec::new() };
-        let limited =
-            |list| order.apply(list, paging.after.as_ref()).limit(paging.first as u64 + 1);
+        let limited = |list| {
+            order.apply(self.backend(), list, paging.after.as_ref()).limit(paging.first as u64 + 1)
+        };
         let selects: Vec<_> = lists.into_iter().map(|list| limited(list).into_query()).collect();
         let count = selects.len();
         let rows = self.each(selects).await?;
