@@ -4,9 +4,10 @@ use std::any::TypeId;
 
 use sea_orm::{
     ColumnTrait, ConnectionTrait, DatabaseTransaction, DbBackend, EntityTrait, IdenStatic,
-    Iterable, ModelTrait, PrimaryKeyToColumn, QueryFilter, QueryTrait, Statement, StatementBuilder,
-    TransactionTrait, Value,
-    sea_query::{Expr, ExprTrait, InsertStatement, OnConflict, Query},
+    Iterable, ModelTrait, PrimaryKeyToColumn, QueryFilter, QuerySelect, QueryTrait,
+    SqliteTransactionMode, Statement, StatementBuilder, TransactionOptions, TransactionTrait,
+    Value,
+    sea_query::{Expr, InsertStatement, OnConflict, Query},
 };
 use veinway_entities::{Json, Tenanted, asset_name, commit, tenant};
 use veinway_model::{Action, AssetId, AuditSubject, Changes, Revision, TenantId, Timestamp};
@@ -53,7 +54,7 @@ pub(crate) struct WriteTx<'a> {
     /// What the audit entry names.
     pub subjects: Vec<(i64, AuditSubject)>,
     has_written: bool,
-    is_quiet: bool,
+    has_new_ids: bool,
     /// What followers of the log must look at again.
     pub changes: Changes,
     /// Assets that gained or lost a label, from which tags may have to flow anew.
@@ -74,14 +75,13 @@ impl Store {
 
     async fn begin(&self, caller: Caller, action: Option<Action>) -> Result<WriteTx<'_>> {
         Box::pin(async {
-            let db = self.writer.begin().await?;
-            tenant::Entity::update_many()
-                .col_expr(tenant::Column::Revision, Expr::col(tenant::Column::Revision).add(1))
-                .filter(tenant::Column::Id.eq(caller.tenant))
-                .exec(&db)
-                .await?;
-            let head = tenant::Entity::find_by_id(caller.tenant).one(&db).await?;
+            // SQLite locks no rows, but the whole file as the transaction begins.
+            let sqlite_transaction_mode = Some(SqliteTransactionMode::Immediate);
+            let options = TransactionOptions { sqlite_transaction_mode, ..Default::default() };
+            let db = self.writer.begin_with_options(options).await?;
+            let head = tenant::Entity::find_by_id(caller.tenant).lock_exclusive().one(&db).await?;
             let mut head = head.ok_or_else(|| Error::not_found("tenant", "such tenant"))?;
+            head.revision = Revision(head.revision.0 + 1);
             // Replicas' clocks differ, but a later commit never has an earlier time.
             head.committed_at = Ord::max(Timestamp::now(), Timestamp(head.committed_at.0 + 1));
             let clock = (head.committed_at.0 - SERIAL_EPOCH) / 1000 * SERIALS_PER_MILLISECOND;
@@ -94,7 +94,7 @@ impl Store {
                 action,
                 subjects: Vec::new(),
                 has_written: false,
-                is_quiet: false,
+                has_new_ids: false,
                 changes: Changes::default(),
                 relabelled: Vec::new(),
             })
@@ -158,6 +158,7 @@ impl WriteTx<'_> {
 
     /// No two things, of any type or tenant, get the same number.
     pub fn new_id<I: From<i64>>(&mut self) -> I {
+        self.has_new_ids = true;
         self.head.last_id += 1;
         self.head.last_id.into()
     }
@@ -247,10 +248,13 @@ impl WriteTx<'_> {
         Box::pin(self.commit()).await.map(|()| answer)
     }
 
-    /// For what only adds to the history of job runs, hundreds of times a second: it is not
-    /// audited, and wakes no follower.
+    /// For schedules and the history of job runs, which no follower of the log looks at. If nothing
+    /// else was written, the write gets no revision and no audit entry.
     pub async fn commit_quietly(self) -> Result<()> {
-        Self { action: None, is_quiet: true, ..self }.commit().await
+        if self.has_new_ids || self.changes != Changes::default() {
+            return Box::pin(self.commit()).await;
+        }
+        Ok(self.db.commit().await?)
     }
 
     /// Logs the changes and commits. A transaction that wrote nothing leaves no trace.
@@ -269,7 +273,8 @@ impl WriteTx<'_> {
         }
         let mut head =
             tenant::Entity::update_many().filter(tenant::Column::Id.eq(tenant_id)).into_query();
-        head.value(tenant::Column::Nonce, nonce)
+        head.value(tenant::Column::Revision, revision)
+            .value(tenant::Column::Nonce, nonce)
             .value(tenant::Column::CommittedAt, committed_at)
             .value(tenant::Column::LineageRevision, self.head.lineage_revision)
             .value(tenant::Column::LastId, self.head.last_id);
@@ -281,9 +286,7 @@ impl WriteTx<'_> {
         let committed = self.db.commit().await;
         self.store.cache.iter().for_each(Cache::note_write);
         committed?;
-        if !self.is_quiet {
-            self.store.ring();
-        }
+        self.store.ring();
         Ok(())
     }
 }

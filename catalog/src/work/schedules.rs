@@ -61,7 +61,7 @@ impl Catalog {
     ) -> Result<()> {
         let mut tx = self.store.upkeep(caller.tenant).await?;
         set(&mut tx, setting, work, cron).await?;
-        tx.commit().await
+        tx.commit_quietly().await
     }
 
     /// Queues the work that is due, once however many replicas try, and however many runs were
