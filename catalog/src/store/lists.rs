@@ -3,7 +3,7 @@
 use sea_orm::{
     ColumnTrait, Condition, DbBackend, EntityTrait, ModelTrait, QueryFilter, QueryOrder,
     QueryResult, QuerySelect, QueryTrait, Select, Value,
-    sea_query::{self, Asterisk, Expr, Query, SelectStatement, UnionType},
+    sea_query::{self, Asterisk, BinOper, Expr, Query, SelectStatement, UnionType},
 };
 use veinway_entities::Tenanted;
 
@@ -26,20 +26,27 @@ impl<E: EntityTrait> Order<E> {
         let (&Self::ByKey(first, id) | &Self::NewestFirst(first, id)) = self;
         let ascending = matches!(self, Self::ByKey(..));
         let after = after.map(|after| {
-            // Postgres would answer the OR below by sorting all the rest of the list.
-            if ascending && engine == DbBackend::Postgres {
-                let row = Expr::tuple([first, id].map(|column| Expr::col(column.as_column_ref())));
-                let cursor = Expr::tuple([Expr::val(after.key.clone()), Expr::val(after.id)]);
-                return Condition::all().add(sea_query::ExprTrait::gt(row, cursor));
-            }
-            // The first condition alone lets an engine start at the cursor in its index.
-            let (from, past) = if ascending {
-                let key = || after.key.clone();
-                (first.gte(key()), [first.gt(key()), id.gt(after.id)])
-            } else {
-                (first.lte(!after.rank), [first.lt(!after.rank), id.lt(!after.id)])
+            let (key, number) = match ascending {
+                true => (Value::from(after.key.clone()), after.id),
+                false => (Value::from(!after.rank), !after.id),
             };
-            Condition::all().add(from).add(past.into_iter().fold(Condition::any(), Condition::add))
+            let (beyond, from) = match ascending {
+                true => (BinOper::GreaterThan, BinOper::GreaterThanOrEqual),
+                false => (BinOper::SmallerThan, BinOper::SmallerThanOrEqual),
+            };
+            let [first, id] = [first, id].map(|column| Expr::col(column.as_column_ref()));
+            let is = |column: Expr, operator, value| {
+                sea_query::ExprTrait::binary(column, operator, value)
+            };
+            let (key, number) = (Expr::val(key), Expr::val(number));
+            // Postgres would answer the OR below by sorting all the rest of the list.
+            if engine == DbBackend::Postgres {
+                let cursor = Expr::tuple([key, number]);
+                return Condition::all().add(is(Expr::tuple([first, id]), beyond, cursor));
+            }
+            let past = Condition::any().add(is(first.clone(), beyond, key.clone()));
+            // The first condition alone lets an engine start at the cursor in its index.
+            Condition::all().add(is(first, from, key)).add(past.add(is(id, beyond, number)))
         });
         let direction = || if ascending { sea_query::Order::Asc } else { sea_query::Order::Desc };
         select
@@ -68,7 +75,7 @@ impl Scope<'_> {
         Ok(self.pages(vec![list], order, paging).await?.remove(0))
     }
 
-    /// A page of the ids of a list by `key`, which its index alone can give.
+    /// A page of the ids of a list by `key`, for rows that the cache may hold.
     pub async fn page_of_ids<E: Tenanted>(
         self,
         list: Select<E>,
