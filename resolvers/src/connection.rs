@@ -7,7 +7,10 @@ use async_graphql::{
 };
 use veinway_catalog::{Cursor, Page, Paging, Result};
 
-use crate::{many::Many, nodes::Nodes};
+use crate::{
+    many::{Many, pay_for},
+    nodes::Nodes,
+};
 
 /// The page that a field's arguments ask for, counted only if its selection needs that.
 pub(crate) fn paging(ctx: &Context<'_>, first: i32, after: Option<String>) -> Result<Paging> {
@@ -29,8 +32,8 @@ impl<T: OutputType, const PART: bool> TypeName for Connection<T, PART> {
 #[Object(name_type)]
 impl<T: ContainerType, const PART: bool> Connection<T, PART> {
     /// The items on this page.
-    async fn nodes(&self) -> Nodes<'_, T> {
-        Nodes(&self.0.items)
+    async fn nodes(&self, ctx: &Context<'_>) -> Result<Nodes<&[T]>> {
+        pay_for(ctx, self.0.items.len()).map(|()| Nodes(self.0.items.as_slice()))
     }
 
     /// The items on this page, each with its cursor.

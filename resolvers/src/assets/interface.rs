@@ -14,7 +14,7 @@ use async_graphql::{
 use veinway_model::AssetKind;
 
 use super::{Api, Application, Column, Common, Dashboard, Database, File, Job, Row, Table, Topic};
-use crate::node::Node;
+use crate::{node::Node, nodes::Plain};
 
 macro_rules! kinds {
     ($($kind:ident),+) => {
@@ -140,6 +140,9 @@ impl OutputType for AnyAsset {
         ctx: &ContextSelectionSet<'_>,
         _: &Positioned<Field>,
     ) -> ServerResult<Value> {
-        resolve_container(ctx, self).await
+        match Plain::of(ctx, "Asset", &ctx.item.node) {
+            Some(plain) => plain.resolve(ctx, self),
+            None => resolve_container(ctx, self).await,
+        }
     }
 }

@@ -16,8 +16,9 @@ pub(crate) use dataset::SchemaVersion;
 pub(crate) use interface::{AnyAsset, wrap};
 pub(crate) use kinds::{Api, Application, Dashboard, Database, File, Job, Topic};
 pub use roots::{AssetMutation, AssetQuery};
+use rustc_hash::FxHashMap;
 pub(crate) use table::Table;
-use veinway_catalog::{Error, NameQuery, Result};
+use veinway_catalog::{Caller, Catalog, Error, NameQuery, Result};
 use veinway_model::AssetId;
 
 use crate::{many::Many, session::Session};
@@ -25,19 +26,22 @@ use crate::{many::Many, session::Session};
 /// Loaders hand one row to many fields, so it is shared and not copied.
 pub(crate) type Row = Arc<veinway_catalog::Asset>;
 
+async fn rows(
+    catalog: &Catalog,
+    caller: &Caller,
+    ids: &[AssetId],
+) -> Result<FxHashMap<AssetId, Row>> {
+    let rows = catalog.assets(caller, ids).await?;
+    Ok(rows.into_iter().map(|(id, row)| (id, Arc::new(row))).collect())
+}
+
+fn no_asset(argument: &'static str, id: AssetId) -> Error {
+    Error::not_found(argument, format!("asset with the id {id}"))
+}
+
 impl Session {
     pub(crate) async fn find_asset(&self, id: AssetId) -> Result<Option<Row>> {
-        self.load(id, |catalog, caller, ids| {
-            Box::pin(async move {
-                Ok(catalog
-                    .assets(caller, ids)
-                    .await?
-                    .into_iter()
-                    .map(|(id, row)| (id, Arc::new(row)))
-                    .collect())
-            })
-        })
-        .await
+        self.load(id, |catalog, caller, ids| Box::pin(rows(catalog, caller, ids))).await
     }
 
     /// An asset that the record refers to. Those are never removed, only marked as deleted.
@@ -46,9 +50,7 @@ impl Session {
     }
 
     pub(crate) async fn given_asset(&self, argument: &'static str, id: AssetId) -> Result<Row> {
-        self.find_asset(id)
-            .await?
-            .ok_or_else(|| Error::not_found(argument, format!("asset with the id {id}")))
+        self.find_asset(id).await?.ok_or_else(|| no_asset(argument, id))
     }
 
     pub(crate) async fn asset_if<T: From<Row>>(&self, id: Option<AssetId>) -> Result<Option<T>> {
@@ -58,12 +60,23 @@ impl Session {
         })
     }
 
+    /// The same for a list, which waits for its round as one.
     pub(crate) async fn assets<T: From<Row>>(
         &self,
         ids: impl IntoIterator<Item = AssetId>,
     ) -> Result<Many<T>> {
-        let assets: Vec<_> = ids.into_iter().map(|id| self.asset(id)).collect();
-        futures::future::try_join_all(assets).await.map(Many)
+        let ids: Arc<[AssetId]> = ids.into_iter().collect();
+        let found = self.load_with(ids, (), |catalog, caller, lists, ()| {
+            Box::pin(async move {
+                let rows = rows(catalog, caller, &lists.concat()).await?;
+                let row = |id: &AssetId| rows.get(id).cloned().ok_or_else(|| no_asset("id", *id));
+                Ok(lists
+                    .iter()
+                    .map(|ids| ids.iter().map(row).collect::<Result<Vec<_>>>())
+                    .collect())
+            })
+        });
+        Ok(found.await??.into_iter().map(T::from).collect())
     }
 
     pub(crate) async fn asset_named<T: From<Row>>(&self, query: NameQuery) -> Result<Option<T>> {

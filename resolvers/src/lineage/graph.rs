@@ -1,13 +1,14 @@
 //! Answers about the lineage graph.
 
 use async_graphql::{Context, Object, SimpleObject};
-use veinway_catalog::{self as catalog, ImpactPage, Impacted, Result};
+use veinway_catalog::{self as catalog, Error, ImpactPage, Impacted, Result};
 use veinway_model::{AssetId, AssetKind, ColumnUse, EdgeId, GraphBackend, Origin, Timestamp};
 
 use crate::{
     assets::AnyAsset,
     connection::Connection,
-    many::Many,
+    many::{Many, pay_for},
+    nodes::Nodes,
     session::{HasSession, Nullable, nullable},
 };
 
@@ -17,13 +18,21 @@ pub(crate) struct Lineage(pub catalog::Lineage);
 #[Object]
 impl Lineage {
     /// Each asset once, the start included.
-    async fn nodes(&self) -> Many<LineageNode> {
-        self.0.nodes.iter().cloned().map(LineageNode).collect()
+    async fn nodes(&self, ctx: &Context<'_>) -> Result<Nodes<Vec<LineageNode>>> {
+        let nodes = &self.0.nodes;
+        pay_for(ctx, nodes.len())?;
+        let mut assets = Vec::<AnyAsset>::new().into_iter();
+        if ctx.look_ahead().field("asset").exists() {
+            let ids: Vec<_> = nodes.iter().map(|node| node.id).collect();
+            assets = ctx.session().assets(ids).await?.0.into_iter();
+        }
+        Ok(Nodes(nodes.iter().map(|node| LineageNode(*node, assets.next())).collect()))
     }
 
     /// Two jobs that join the same two assets give two edges.
-    async fn edges(&self) -> Many<LineageEdge> {
-        self.0.edges.iter().copied().map(LineageEdge).collect()
+    async fn edges(&self, ctx: &Context<'_>) -> Result<Nodes<Vec<LineageEdge>>> {
+        pay_for(ctx, self.0.edges.len())?;
+        Ok(Nodes(self.0.edges.iter().copied().map(LineageEdge).collect()))
     }
 
     /// With `includeJobs`: the whole edges that pass through the drawn jobs. They tell which of a
@@ -43,14 +52,15 @@ impl Lineage {
     }
 }
 
-pub(crate) struct LineageNode(pub catalog::LineageNode);
+/// With its asset, if that is asked for.
+pub(crate) struct LineageNode(catalog::LineageNode, Option<AnyAsset>);
 
 /// An asset in a lineage graph.
 #[Object]
 impl LineageNode {
     /// The asset. It may be DELETED while SQL still names it.
-    async fn asset(&self, ctx: &Context<'_>) -> Result<AnyAsset> {
-        ctx.session().asset(self.0.id).await
+    async fn asset(&self) -> Result<&AnyAsset> {
+        self.1.as_ref().ok_or_else(|| Error::internal("a node's asset was not loaded"))
     }
 
     /// The asset's id, without loading it.
