@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import generator
 import row_alerts
 import row_crawl
 import row_openlineage
@@ -15,6 +16,7 @@ import row_quality
 import row_search
 import row_sql
 import row_startup
+import row_sweep
 import row_sync
 import row_walks
 from setting import Failure, Setting
@@ -32,6 +34,8 @@ ROWS: dict[str, Callable[[Setting], None]] = {
     "openlineage": row_openlineage.run,
     "alerts": row_alerts.run,
     "startup": row_startup.run,
+    "sweep": row_sweep.embedded,
+    "sweep-scaled": row_sweep.scaled_out,
 }
 
 
@@ -49,6 +53,7 @@ def main() -> int:
         help="keeps the peers and the loaded catalogs: %(default)s",
     )
     option("--small", action="store_true", help="make the catalogs 50 times smaller")
+    option("--seed", type=int, default=0, help="another gives other catalogs: %(default)s")
     option("--rounds", type=int, default=3, help="turns that each side takes: %(default)s")
     option("--seconds", type=int, default=5, help="length of a turn under load: %(default)s")
     options = vars(parser.parse_args())
@@ -56,11 +61,14 @@ def main() -> int:
     for name in ("binary", "shared", "work"):
         options[name] = options[name].resolve()
     setting = Setting(**options)
+    generator.SEED = setting.seed
 
     if unknown := [row for row in rows if row not in ROWS]:
         parser.error(f"there is no row `{unknown[0]}`; choose from {', '.join(ROWS)}")
     if min(setting.rounds, setting.seconds) < 1:
         parser.error("--rounds and --seconds must be at least 1")
+    if setting.seed < 0:
+        parser.error("--seed must be at least 0")
     if not setting.binary.is_file():
         parser.error(f"--binary: there is no {setting.binary}; run `cargo build --release`")
     if not (setting.shared / "peers").is_dir():

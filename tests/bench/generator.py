@@ -1,4 +1,4 @@
-"""The catalogs' contents. Each is the same on every run."""
+"""The catalogs' contents. Each is the same on every run with one seed."""
 
 import random
 from collections.abc import Iterator
@@ -8,6 +8,12 @@ from itertools import accumulate, product
 LARGE_TABLES, COLUMNS, TAGS_EACH = 50_000, 20, 3
 TAGS, TAG_COLOR, DATA_TYPE = [f"tag{number}" for number in range(1, 101)], "#aabbcc", "varchar(64)"
 GRAPH_NODES, DEPTH, HUB = 1_000_000, 26, 0
+# `--seed` sets it, before any row runs.
+SEED = 0
+
+
+def seeded(subject: int | str) -> random.Random:
+    return random.Random(f"{SEED}/{subject}" if SEED else subject)
 
 
 def vocabulary() -> list[str]:
@@ -37,7 +43,7 @@ class Table:
 
 
 def table(number: int) -> Table:
-    chance = random.Random(number)
+    chance = seeded(number)
 
     def words(count: int, separator: str = " ") -> str:
         return separator.join(chance.choices(WORDS, cum_weights=WEIGHTS, k=count))
@@ -50,8 +56,9 @@ def table(number: int) -> Table:
 
 
 def node_name(node: int, nodes: int) -> str:
-    """Names the graph's size too, as plain Cypher finds a table by its name alone."""
-    return f"flow_{nodes}.step_{node}"
+    """Names the graph's size and seed too, as plain Cypher finds a table by its name alone."""
+    graph = f"{nodes}_seed{SEED}" if SEED else nodes
+    return f"flow_{graph}.step_{node}"
 
 
 def parents_in_graph(nodes: int) -> Iterator[tuple[int, list[int]]]:
@@ -60,7 +67,7 @@ def parents_in_graph(nodes: int) -> Iterator[tuple[int, list[int]]]:
     A node has two parents in the layer above. The hub also feeds 5.6% of all nodes, one node in
     1,000 feeds its own grandparent, and third parents make up the number of edges.
     """
-    chance, width = random.Random("graph"), -(-nodes // (DEPTH + 1))
+    chance, width = seeded("graph"), -(-nodes // (DEPTH + 1))
 
     def layer_above(node: int) -> range:
         start = (node // width - 1) * width

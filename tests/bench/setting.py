@@ -17,6 +17,7 @@ class Setting:
     shared: Path
     work: Path
     small: bool
+    seed: int
     rounds: int
     seconds: int
 
@@ -24,7 +25,9 @@ class Setting:
         return count // 50 if self.small else count
 
     def named(self, name: str) -> str:
-        """A name for a folder, database or prefix, which differs between the two sizes."""
+        """A name for a folder, database or prefix, which differs between sizes and seeds."""
+        if self.seed:
+            name += f"_seed{self.seed}"
         return f"bench_{name}_small" if self.small else f"bench_{name}"
 
     def peer_file(self, name: str) -> Path:
