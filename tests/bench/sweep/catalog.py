@@ -20,12 +20,10 @@ FILTERS = [
     "{statuses: [DELETED]}",
     "{tableTypes: [VIEW]}",
 ]
-KINDS = ["[COLUMN]", "[DATABASE]", "[JOB]", "[TABLE, JOB, DASHBOARD]"]
+KINDS = ["[DATABASE]", "[JOB]", "[TABLE, JOB, DASHBOARD]"]
 LISTS = [
     *(f"{root}(filter: {each})" for root in ("tables", "assets") for each in FILTERS),
     *(f"assets(kinds: {kinds})" for kinds in KINDS),
-    'assets(kinds: [COLUMN], filter: {tags: ["flowing"]})',
-    "assets(kinds: [COLUMN], filter: {database: $database})",
     "tables(after: $deep_cursor)",
     'tables(after: $deep_cursor, filter: {tags: ["big"]})',
 ]

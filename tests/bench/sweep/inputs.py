@@ -88,7 +88,7 @@ def event(run: int, kind: str) -> str:
 
 def rules(size: Sizes) -> str:
     """Two for each of the source's tables: one passes and one fails."""
-    rule = {"check": {"notNull": {}}}
+    rule: dict = {"check": {"notNull": {}}}
     listed = [
         rule | {"name": f"has {column}", "table": f"shop.orders_{number}", "column": column}
         for number in range(size.source_tables)

@@ -30,14 +30,14 @@ def things_in(data: Any) -> int:
     """The items of its lists or, if it has none, what it says that it counted or did."""
     found = list(fields(data))
     for name, value in found:
-        if name == "diagnostics" and value:
+        if name == "diagnostics" and isinstance(value, list) and value:
             raise Failure(f"the SQL was not all read: {value[0]}")
         if name == "state" and value in UNDONE:
             raise Failure(f"the work did not succeed: {data}")
     items = sum(not name for name, _ in found)
-    tally = sum(value or 0 for name, value in found if name in TALLIES)
-    is_empty = any(value == [] for name, value in [("", data), *found] if name != "diagnostics")
-    return items or tally or int(not is_empty)
+    tally = sum(value for name, value in found if name in TALLIES and isinstance(value, int))
+    has_value = any(value and not isinstance(value, dict) for _, value in [("", data), *found])
+    return items or tally or int(has_value)
 
 
 def graphql_count(replies: list[bytes], may_be_null: bool = False) -> Count:

@@ -49,7 +49,7 @@ CASES = [
     send(
         "POST /api/lineage/parse",
         taskName="$fresh",
-        sql="INSERT INTO $new_table SELECT * FROM $table",
+        sql="CREATE TABLE $new_table AS SELECT * FROM $table",
     ),
     route("POST /api/v1/lineage", "$event", things=1),
     route("POST /api/v1/lineage/batch", "[$events_100]", things=100),
