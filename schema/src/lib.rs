@@ -5,6 +5,7 @@ mod errors;
 mod guard;
 mod persisted;
 mod request;
+mod roots;
 mod subscribers;
 mod weight;
 

@@ -1,10 +1,8 @@
 //! Automatic persisted queries: a client sends a document's SHA-256, and the document only if we
 //! don't know it. So forgetting one costs a round trip, and replicas need share nothing.
 
-use std::collections::HashMap;
-
 use async_graphql::Request;
-use parking_lot::RwLock;
+use quick_cache::sync::Cache;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use veinway_catalog::{Code, Error, Result};
@@ -18,8 +16,13 @@ struct PersistedQuery {
     sha256_hash: String,
 }
 
-#[derive(Default)]
-pub(crate) struct Persisted(RwLock<HashMap<String, String>>);
+pub(crate) struct Persisted(Cache<String, String>);
+
+impl Default for Persisted {
+    fn default() -> Self {
+        Self(Cache::new(MAX_KEPT))
+    }
+}
 
 impl Persisted {
     /// Fills in the request's document, or keeps the one that it brings.
@@ -34,20 +37,11 @@ impl Persisted {
         if request.query.is_empty() {
             // Clients look for exactly these words.
             let unknown = || Error::new(Code::PersistedQueryNotFound, "PersistedQueryNotFound");
-            request.query = self.0.read().get(&hash).cloned().ok_or_else(unknown)?;
-        } else if Sha256::digest(&request.query)
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect::<String>()
-            != hash
-        {
+            request.query = self.0.get(&hash).ok_or_else(unknown)?;
+        } else if hex::encode(Sha256::digest(&request.query)) != hash {
             return Err(bad(&"sha256Hash is not that of the query"));
         } else if request.query.len() <= MAX_KEPT_BYTES {
-            let mut kept = self.0.write();
-            if kept.len() == MAX_KEPT {
-                kept.clear();
-            }
-            kept.insert(hash, request.query.clone());
+            self.0.insert(hash, request.query.clone());
         }
         Ok(())
     }

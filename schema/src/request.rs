@@ -1,23 +1,18 @@
 //! Readies a request for the executor, and makes up for where that departs from the specification.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use async_graphql::{
-    Name, Positioned, Request, ServerError,
+    Name, Request, ServerError,
     parser::{
         parse_query,
-        types::{
-            DocumentOperations, ExecutableDocument, Field, OperationType, Selection, SelectionSet,
-        },
+        types::{ExecutableDocument, OperationType},
     },
 };
-use parking_lot::RwLock;
+use quick_cache::sync::Cache;
 use veinway_catalog::Error;
 
-use crate::{errors::server_error, guard, weight};
+use crate::{errors::server_error, guard, roots, weight};
 
 /// Applications send the same few documents again and again, and parsing one costs as much as
 /// running it.
@@ -32,8 +27,13 @@ pub struct Prepared {
     pub kind: OperationType,
 }
 
-#[derive(Default)]
-pub(crate) struct Documents(RwLock<HashMap<String, Arc<ExecutableDocument>>>);
+pub(crate) struct Documents(Cache<String, Arc<ExecutableDocument>>);
+
+impl Default for Documents {
+    fn default() -> Self {
+        Self(Cache::new(MAX_KEPT))
+    }
+}
 
 fn refuse(field: &str, message: String) -> Refusal {
     Box::new(server_error(Error::bad_input(field, message)))
@@ -79,7 +79,7 @@ impl Documents {
         weight::check(&document, &request.variables).map_err(server_error)?;
         let kind = operation.ty;
         if kind == OperationType::Subscription
-            && root_fields(&document, &operation.selection_set.node).len() != 1
+            && roots::fields(&document, &operation.selection_set.node).len() != 1
         {
             return Err(refuse("query", "a subscription has exactly one root field".into()));
         }
@@ -88,97 +88,17 @@ impl Documents {
     }
 
     fn parse(&self, text: &str) -> Result<Arc<ExecutableDocument>, Refusal> {
-        if let Some(known) = self.0.read().get(text) {
-            return Ok(known.clone());
+        if let Some(known) = self.0.get(text) {
+            return Ok(known);
         }
         guard::check_text(text).map_err(server_error)?;
         let mut document = parse_query(text).map_err(ServerError::from)?;
         guard::check_document(&document).map_err(server_error)?;
-        run_mutations_once(&mut document)?;
+        roots::run_mutations_once(&mut document).map_err(server_error)?;
         let document = Arc::new(document);
         if text.len() <= MAX_KEPT_BYTES {
-            let mut kept = self.0.write();
-            if kept.len() == MAX_KEPT {
-                kept.clear();
-            }
-            kept.insert(text.into(), document.clone());
+            self.0.insert(text.into(), document.clone());
         }
         Ok(document)
     }
-}
-
-/// The executor would run `mutation { a a }` twice. Plain repeats are merged, as the specification
-/// asks, and those that fragments or directives disguise are refused.
-fn run_mutations_once(document: &mut ExecutableDocument) -> Result<(), Refusal> {
-    let operations = match &mut document.operations {
-        DocumentOperations::Single(only) => vec![only],
-        DocumentOperations::Multiple(all) => all.values_mut().collect(),
-    };
-    for mutation in
-        operations.into_iter().filter(|operation| operation.node.ty == OperationType::Mutation)
-    {
-        merge_repeats(&mut mutation.node.selection_set.node);
-    }
-    for (_, mutation) in document
-        .operations
-        .iter()
-        .filter(|(_, operation)| operation.node.ty == OperationType::Mutation)
-    {
-        let mut seen = HashSet::new();
-        let fields = root_fields(document, &mutation.node.selection_set.node);
-        for field in fields.iter().filter(|field| field.name.node != "__typename") {
-            let key = &field.response_key().node;
-            if !seen.insert(key) {
-                let cause = format!("the mutation `{key}` is there twice; give one an alias");
-                return Err(refuse("query", cause));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn root_fields<'a>(document: &'a ExecutableDocument, root: &'a SelectionSet) -> Vec<&'a Field> {
-    let (mut fields, mut sets) = (Vec::new(), vec![root]);
-    while let Some(set) = sets.pop() {
-        for selection in &set.items {
-            match &selection.node {
-                Selection::Field(field) => fields.push(&field.node),
-                Selection::InlineFragment(inline) => sets.push(&inline.node.selection_set.node),
-                Selection::FragmentSpread(spread) => {
-                    let fragment = document.fragments.get(&spread.node.fragment_name.node);
-                    sets.extend(fragment.map(|fragment| &fragment.node.selection_set.node));
-                }
-            }
-        }
-    }
-    fields
-}
-
-fn merge_repeats(set: &mut SelectionSet) {
-    let is_repeat = |a: &Field, b: &Field| {
-        (a.response_key(), &a.name, &a.arguments) == (b.response_key(), &b.name, &b.arguments)
-            && a.directives.len() + b.directives.len() == 0
-    };
-    let mut merged: Vec<Positioned<Selection>> = Vec::new();
-    for mut selection in std::mem::take(&mut set.items) {
-        let is_merged =
-            merged.iter_mut().any(|earlier| match (&mut earlier.node, &mut selection.node) {
-                (Selection::Field(first), Selection::Field(again))
-                    if is_repeat(&first.node, &again.node) =>
-                {
-                    first
-                        .node
-                        .selection_set
-                        .node
-                        .items
-                        .append(&mut again.node.selection_set.node.items);
-                    true
-                }
-                _ => false,
-            });
-        if !is_merged {
-            merged.push(selection);
-        }
-    }
-    set.items = merged;
 }
