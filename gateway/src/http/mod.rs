@@ -2,6 +2,7 @@
 
 mod graphql;
 mod health;
+mod listen;
 mod metrics;
 mod origin;
 mod pages;
@@ -17,10 +18,10 @@ use axum::{
     middleware::{from_fn_with_state, map_request_with_state},
     routing::get,
 };
+pub use listen::listen;
 pub use origin::is_loopback;
 pub use reply::{advice, status_of};
 use tokio_util::sync::CancellationToken;
-use tower_http::timeout::RequestBodyDeadlineLayer;
 use veinway_schema::Api;
 use veinway_worker::Redis;
 
@@ -29,7 +30,7 @@ use crate::access::Gate;
 /// Of a request's body, and of a WebSocket message.
 pub const MAX_BODY_BYTES: usize = 8 * 1024 * 1024;
 /// How long a client may stall while it sends a body, or before a WebSocket's first message.
-const CLIENT_TIMEOUT: Duration = Duration::from_secs(15);
+pub const CLIENT_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub struct Gateway {
     pub api: Api,
@@ -50,8 +51,7 @@ impl Gateway {
         Router::new()
             .route("/graphql", get(graphql::get).post(graphql::post))
             .route("/metrics", get(metrics::scrape))
-            .merge(crate::rest::router().layer(RequestBodyDeadlineLayer::new(CLIENT_TIMEOUT)))
-            .merge(crate::rest::uploads())
+            .merge(crate::rest::router())
             // These hold nothing of any catalog, so they need no credential.
             .merge(pages::router())
             .route("/healthz", get(health::alive))

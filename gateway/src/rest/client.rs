@@ -6,7 +6,7 @@ use aide::OperationInput;
 use async_graphql::{Request, Variables};
 use axum::{
     extract::FromRequestParts,
-    http::{HeaderValue, header::CONTENT_TYPE, request::Parts},
+    http::{HeaderValue, StatusCode, header::CONTENT_TYPE, request::Parts},
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -35,7 +35,8 @@ impl FromRequestParts<Arc<Gateway>> for Client {
         // A route without a body would otherwise take a form that another site's page submits.
         let is_json = |kind: &HeaderValue| kind.as_bytes().starts_with(b"application/json");
         if !request.method.is_safe() && !request.headers.get(CONTENT_TYPE).is_none_or(is_json) {
-            return Err(Failure::not_json());
+            let message = "expected `Content-Type: application/json`".into();
+            return Err(Failure::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message));
         }
         Ok(Self {
             caller: gateway.gate.admit(&Credentials::in_headers(&request.headers)).await?,
@@ -89,6 +90,12 @@ impl Client {
         is_there.then_some(found).ok_or_else(|| Error::not_found("id", what))
     }
 
+    /// The `fields` of the thing with this id. If none applies to its type, there is no such thing.
+    pub async fn node(&self, what: &str, id: impl Into<Value>, fields: &str) -> Result<Value> {
+        let read = format!("query($id: ID!) {{ it: node(id: $id) {{ {fields} }} }}");
+        self.find(&format!("such {what}"), &read, json!({ "id": id.into() })).await
+    }
+
     /// An asset's id, from the same or from a name, which may be `source:name`.
     pub async fn asset_id(&self, reference: &str, kind: Option<&str>) -> Result<Value> {
         if reference.parse::<AssetId>().is_ok() {
@@ -137,6 +144,15 @@ impl Client {
             }
             variables["after"] = page["pageInfo"]["endCursor"].take();
         }
+    }
+
+    /// Every item of one of the root's connections.
+    pub async fn list(&self, field: &str, selection: &str) -> Result<Vec<Value>> {
+        let page = format!(
+            "query($after: String) {{ it: {field}(first: 500, after: $after) {{
+                nodes {selection} pageInfo {{ hasNextPage endCursor }} }} }}"
+        );
+        self.all(&page, json!({}), "").await
     }
 
     /// The cursor after the first `offset` hits of a search, or after the last if there are fewer.

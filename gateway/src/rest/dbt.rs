@@ -2,21 +2,20 @@
 
 use std::{
     io::{self, Read},
-    sync::Arc,
     time::Duration,
 };
 
+use aide::{axum::routing::post_with, transform::TransformOperation};
 use axum::{
-    Router,
+    Json,
     body::Body,
     extract::Query,
     http::{HeaderMap, header::CONTENT_LENGTH},
-    middleware::map_response,
-    routing::post,
 };
 use futures::TryStreamExt;
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 use tokio::{
     io::{AsyncRead, AsyncReadExt},
     runtime::Handle,
@@ -28,27 +27,36 @@ use veinway_dbt::{Fault, MAX_BYTES};
 use veinway_model::input::DbtImportOptions;
 
 use super::{
-    client::Client,
-    envelope::{Reply, success, wrap_rejection},
+    Routes,
+    client::{Client, shape},
+    envelope::{Reply, success},
+    task::{TASK, Task},
 };
-use crate::http::Gateway;
 
 /// An upload may take any time, but may not pause for longer than this.
 const STALL: Duration = Duration::from_secs(60);
 
-pub fn uploads() -> Router<Arc<Gateway>> {
-    Router::new()
-        .route("/v1/import/dbt", post(import))
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .api_route("/v1/import/dbt", post_with(import, document))
         .layer(RequestDecompressionLayer::new())
-        .layer(map_response(wrap_rejection))
 }
 
-#[derive(Default, Deserialize)]
+fn document(operation: TransformOperation<'_>) -> TransformOperation<'_> {
+    let summary = "Imports a dbt project's `manifest`, and any `catalog` and `runResults`";
+    operation.summary(summary).input::<Json<Map<String, Value>>>()
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 struct Parameters {
+    /// The name of the source that holds the project's tables. By default they may be in any.
     source: Option<String>,
+    /// Stands in for the project's own name.
     project: Option<String>,
+    /// Lets the import remove most of the project's tables.
     allow_mass_delete: bool,
+    /// Answers only when the task has ended.
     wait: bool,
 }
 
@@ -58,7 +66,7 @@ async fn import(
     Query(parameters): Query<Parameters>,
     headers: HeaderMap,
     body: Body,
-) -> Reply<Value> {
+) -> Reply<Task> {
     let length = headers.get(CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse().ok());
     if length > Some(MAX_BYTES) {
         return Err(Error::from(Fault::TooLarge).into());
@@ -76,8 +84,7 @@ async fn import(
     if wait {
         catalog.wait_for(caller, id).await?;
     }
-    let task = "query($id: ID!) { it: task(id: $id) { id state message done total } }";
-    success(client.ask(task, json!({ "id": id.to_string() })).await?)
+    success(shape(client.node("task", id.to_string(), TASK).await?)?)
 }
 
 /// Lets a blocking thread read from the network.

@@ -37,16 +37,11 @@ impl Failure {
     pub fn new(status: StatusCode, message: String) -> Self {
         Self { code: status.as_u16(), message }
     }
-
-    pub fn not_json() -> Self {
-        let message = "expected `Content-Type: application/json`".into();
-        Self { code: StatusCode::UNSUPPORTED_MEDIA_TYPE.as_u16(), message }
-    }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { code: status_of(error.code).as_u16(), message: error.message }
+        Self::new(status_of(error.code), error.message)
     }
 }
 
@@ -75,5 +70,5 @@ pub(super) async fn wrap_rejection(response: Response) -> Response {
         other => other,
     };
     let text = to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
-    Failure { code: code.as_u16(), message: String::from_utf8_lossy(&text).into() }.into_response()
+    Failure::new(code, String::from_utf8_lossy(&text).into()).into_response()
 }

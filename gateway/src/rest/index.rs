@@ -3,7 +3,7 @@
 use aide::axum::routing::{get, post};
 use axum::{Json, extract::Path};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use veinway_catalog::{Error, Result};
 use veinway_model::search::SearchKind;
@@ -13,6 +13,7 @@ use super::{
     client::{Client, shape},
     envelope::{Reply, success},
     search::{DOCUMENT, Type, kind},
+    task::{TASK, Task},
 };
 
 pub(super) fn routes() -> Routes {
@@ -46,20 +47,14 @@ fn noun(kind: SearchKind) -> Result<&'static str> {
 }
 
 async fn document(client: &Client, of: &Typed) -> Result<Value> {
-    let (kind, what) = (kind(&of.r#type)?, format!("such {}", of.r#type));
-    let found = client
-        .find(
-            &what,
-            &format!("query($id: ID!) {{ it: node(id: $id) {{ ...D }} }} {DOCUMENT}"),
-            json!({ "id": of.id }),
-        )
-        .await?;
+    let kind = kind(&of.r#type)?;
+    let found = client.node(&of.r#type, &*of.id, DOCUMENT).await?;
     let own =
         found["typename"].as_str().and_then(|name| name.trim_end_matches("Entry").parse().ok());
     if own == Some(kind) && found["status"] != "DELETED" {
         Ok(found)
     } else {
-        Err(Error::not_found("id", what))
+        Err(Error::not_found("id", format!("such {}", of.r#type)))
     }
 }
 
@@ -133,17 +128,12 @@ async fn put(
     )
 }
 
-#[derive(Deserialize, Serialize, JsonSchema)]
-struct Task {
-    /// GraphQL's `task(id:)` follows it.
-    id: String,
-    state: String,
-    message: Option<String>,
-}
-
 async fn sync(client: Client, mode: &str, kind: Option<SearchKind>) -> Reply<Task> {
-    let start = "mutation($mode: SyncMode!, $kind: SearchKind) { it: syncSearch(mode: $mode, kind: $kind) { id state message } }";
-    success(shape(client.ask(start, json!({ "mode": mode, "kind": kind })).await?)?)
+    let start = format!(
+        "mutation($mode: SyncMode!, $kind: SearchKind) {{
+            it: syncSearch(mode: $mode, kind: $kind) {{ {TASK} }} }}"
+    );
+    success(shape(client.ask(&start, json!({ "mode": mode, "kind": kind })).await?)?)
 }
 
 async fn sync_all(client: Client) -> Reply<Task> {

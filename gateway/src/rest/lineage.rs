@@ -1,17 +1,13 @@
-//! Recording SQL, and graphs in the shape that AntV G6 draws.
+//! Lineage, as graphs in the shape that AntV G6 draws.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use aide::axum::routing::{get, post};
-use axum::{
-    Json,
-    extract::{Path, Query},
-};
+use aide::axum::routing::get;
+use axum::extract::{Path, Query};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use veinway_catalog::Error;
-use veinway_model::{Path as Name, SqlDialect};
 
 use super::{
     Routes,
@@ -23,82 +19,11 @@ const DEPTH: u32 = 3;
 
 pub(super) fn routes() -> Routes {
     Routes::new()
-        .api_route("/api/lineage/parse", post(parse))
         .api_route("/api/lineage/upstream/{qualifiedName}", get(upstream))
         .api_route("/api/lineage/downstream/{qualifiedName}", get(downstream))
         .api_route("/api/lineage/full/{qualifiedName}", get(full))
         .api_route("/api/v1/lineage/{nodeId}", get(around))
         .api_route("/api/v1/lineage/{nodeId}/impact", get(impact))
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Script {
-    sql: String,
-    /// If it names a dialect, like `HIVE` or `SPARK_SQL`, the SQL is read in that one.
-    task_type: Option<String>,
-    task_name: String,
-}
-
-#[derive(Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Parsed {
-    source_tables: Vec<String>,
-    target_tables: Vec<String>,
-    #[serde(skip_deserializing)]
-    column_lineages: Vec<ColumnLineage>,
-    /// What could not be parsed or resolved.
-    diagnostics: Vec<Value>,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct ColumnLineage {
-    source_table: String,
-    source_column: String,
-    target_table: String,
-    target_column: String,
-    expression: Option<String>,
-}
-
-async fn parse(client: Client, Json(script): Json<Script>) -> Reply<Parsed> {
-    let named = script.task_type.as_ref().map(|kind| kind.to_uppercase());
-    let dialect = named.and_then(|kind| {
-        kind.split(['_', '-', ' ']).find_map(|word| word.parse::<SqlDialect>().ok())
-    });
-    let record = "mutation($input: RecordSqlInput!) { it: recordSql(input: $input) {
-        sourceTables targetTables columnEdges { from to use expression } diagnostics { kind message line } } }";
-    let mut analysis = client
-        .ask(
-            record,
-            json!({ "input": { "job": script.task_name, "sql": script.sql, "dialect": dialect } }),
-        )
-        .await?;
-    if let Some(task_type) = script.task_type {
-        let read = "query($name: String!) { it: asset(name: $name, kind: JOB) { properties } }";
-        let mut properties =
-            client.ask(read, json!({ "name": script.task_name })).await?["properties"].take();
-        properties["taskType"] = task_type.into();
-        let put = "mutation($input: PutAssetInput!) { it: putAsset(input: $input) { id } }";
-        client.ask(put, json!({ "input": { "kind": "JOB", "name": script.task_name, "properties": properties } })).await?;
-    }
-    let split = |column: &Value| {
-        let name: Name = column.as_str()?.parse().ok()?;
-        Some((name.parent()?.to_string(), name.name().to_owned()))
-    };
-    let edges: Vec<Value> = shape(analysis["columnEdges"].take())?;
-    let lineages = edges.iter().filter(|edge| edge["use"] == "DIRECT").filter_map(|edge| {
-        let ((source_table, source_column), (target_table, target_column)) =
-            (split(&edge["from"])?, split(&edge["to"])?);
-        Some(ColumnLineage {
-            source_table,
-            source_column,
-            target_table,
-            target_column,
-            expression: edge["expression"].as_str().map(Into::into),
-        })
-    });
-    success(Parsed { column_lineages: lineages.collect(), ..shape(analysis)? })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -247,7 +172,7 @@ async fn graph(
         task_type: text(&edge["job"]["properties"]["taskType"])
             .or_else(|| text(&edge["job"]["sql"]["dialect"])),
     };
-    let edges: std::collections::BTreeSet<_> = edges.iter().map(edge).collect();
+    let edges: BTreeSet<_> = edges.iter().map(edge).collect();
     success(Graph {
         nodes: nodes.iter().map(node).collect(),
         edges: edges.into_iter().collect(),

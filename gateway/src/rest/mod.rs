@@ -1,15 +1,19 @@
-//! The REST routes. Each but OpenLineage's runs a fixed GraphQL operation in this process and
-//! reshapes its reply, so the two interfaces can't differ in rules, limits or answers.
+//! The REST routes. Each but OpenLineage's and dbt's runs a fixed GraphQL operation in this process
+//! and reshapes its reply, so the two interfaces can't differ in rules, limits or answers.
 
+mod checks;
 mod client;
 mod dbt;
-mod dictionary;
 mod envelope;
 mod index;
+mod labels;
 mod lineage;
 mod openlineage;
-mod quality;
+mod record;
+mod rules;
 mod search;
+mod tables;
+mod task;
 
 use std::sync::Arc;
 
@@ -18,19 +22,21 @@ use aide::{
     openapi::{OpenApi, SecurityScheme},
 };
 use axum::{Json, Router, middleware::map_response, routing::get};
+use tower_http::timeout::RequestBodyDeadlineLayer;
 
-pub use dbt::uploads;
-
-use crate::http::Gateway;
+use crate::http::{CLIENT_TIMEOUT, Gateway};
 
 type Routes = ApiRouter<Arc<Gateway>>;
 
 pub fn router() -> Router<Arc<Gateway>> {
     let groups = [
+        record::routes(),
         lineage::routes(),
         openlineage::routes(),
-        dictionary::routes(),
-        quality::routes(),
+        tables::routes(),
+        labels::routes(),
+        rules::routes(),
+        checks::routes(),
         search::routes(),
         index::routes(),
     ];
@@ -40,19 +46,19 @@ pub fn router() -> Router<Arc<Gateway>> {
         description: None,
         extensions: Default::default(),
     };
+    let timed = groups.into_iter().fold(Routes::new(), Routes::merge);
+    // An upload may take any time, so it has no deadline.
+    let routes = timed.layer(RequestBodyDeadlineLayer::new(CLIENT_TIMEOUT)).merge(dbt::routes());
     let mut document = OpenApi::default();
-    let routes = groups.into_iter().fold(Routes::new(), Routes::merge).finish_api_with(
-        &mut document,
-        |api| {
-            api.title("Veinway")
-                .version(env!("CARGO_PKG_VERSION"))
-                .security_scheme("bearer", bearer)
-                .security_requirement("bearer")
-                .default_response_with::<Json<envelope::Failure>, _>(|failure| {
-                    failure.description("`code` repeats the HTTP status.")
-                })
-        },
-    );
+    let routes = routes.finish_api_with(&mut document, |api| {
+        api.title("Veinway")
+            .version(env!("CARGO_PKG_VERSION"))
+            .security_scheme("bearer", bearer)
+            .security_requirement("bearer")
+            .default_response_with::<Json<envelope::Failure>, _>(|failure| {
+                failure.description("`code` repeats the HTTP status.")
+            })
+    });
     let document = Arc::new(document);
     routes
         .layer(map_response(envelope::wrap_rejection))

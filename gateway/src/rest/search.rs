@@ -20,12 +20,12 @@ use super::{
 };
 
 /// What `data` holds, for each kind.
-pub(super) const DOCUMENT: &str = "fragment D on Node { id typename: __typename
+pub(super) const DOCUMENT: &str = "id typename: __typename
     ... on Asset { name description qualifiedName status source { name } tags { name } owners { name } properties }
     ... on Column { dataType } ... on Api { path method version lifecycle } ... on Application { code lifecycle }
     ... on Term { name description: definition category synonyms termStatus: status }
     ... on Tag { name description color } ... on Owner { name displayName email }
-    ... on Alert { title message state severity } ... on AuditEntry { actor action at subjects { name } } }";
+    ... on Alert { title message state severity } ... on AuditEntry { actor action at subjects { name } }";
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -154,7 +154,7 @@ async fn aggregate(client: Client, Json(search): Json<Search>) -> Reply<Results>
     let operation = format!(
         "query($query: String!, $filter: SearchFilter, $first: Int!, $after: String, $highlight: Boolean!) {{
             it: search(query: $query, filter: $filter, first: $first, after: $after) {{ totalCount facets {{ field values {{ value count }} }}
-                nodes {{ kind name score node {{ ...D }} highlights @include(if: $highlight) {{ field parts {{ text matched }} }} }} }} }} {DOCUMENT}"
+                nodes {{ kind name score node {{ {DOCUMENT} }} highlights @include(if: $highlight) {{ field parts {{ text matched }} }} }} }} }}"
     );
     let variables = json!({ "query": query, "filter": filter, "first": size, "after": after, "highlight": search.highlight.unwrap_or(true) });
     let mut found = client.ask(&operation, variables).await?;

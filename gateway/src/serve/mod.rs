@@ -6,7 +6,6 @@ mod pipelines;
 use std::{io::IsTerminal, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use axum::serve::ListenerExt;
 use options::LogFormat;
 pub use options::Options;
 use tokio::net::TcpListener;
@@ -21,7 +20,7 @@ use veinway_worker::{Egress, Mailer, Redis, Worker};
 
 use crate::{
     access::{Gate, Jwt, RateLimit},
-    http::Gateway,
+    http::{Gateway, listen},
     store::Folder,
 };
 
@@ -76,13 +75,7 @@ pub async fn run(mut options: Options) -> Result<()> {
     println!(
         "Veinway is ready.\n  Explore:  http://{address}/\n  GraphiQL: http://{address}/graphiql\n  Endpoint: http://{address}/graphql"
     );
-    let server = axum::serve(
-        listener.tap_io(|connection| _ = connection.set_nodelay(true)),
-        gateway.router(),
-    );
-    let server = tokio::spawn(
-        server.with_graceful_shutdown(stopping.clone().cancelled_owned()).into_future(),
-    );
+    let server = tokio::spawn(listen(listener, gateway.router(), stopping.clone()));
     told_to_stop.await;
     stopping.cancel();
     // The worker goes last, as a request may be waiting for one of its tasks.

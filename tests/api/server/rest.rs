@@ -309,5 +309,5 @@ async fn every_documented_route_has_a_rule() {
             count += 1;
         }
     }
-    assert_eq!(count, 31);
+    assert_eq!(count, 32);
 }
