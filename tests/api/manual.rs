@@ -76,7 +76,9 @@ async fn follow(gateway: &Gateway, page: &Path) -> usize {
             "json" if is_about_demo => {
                 assert_eq!(data, serde_json::from_str::<Value>(&code).unwrap(), "{place}");
             }
-            "sh" if is_about_demo && !code.contains("veinway serve") => {
+            "sh" if is_about_demo && !code.contains("veinway serve")
+                || page.ends_with("README.md") && code.starts_with("curl") =>
+            {
                 run_shell(gateway, &code).await;
             }
             _ => {}

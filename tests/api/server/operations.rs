@@ -1,6 +1,10 @@
 //! What those who run the server rely on.
 
 use serde_json::{Value, json};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    net::TcpStream,
+};
 use veinway_tests::{Engine, Gateway, Mode, Proxy, eventually, server, unique_name};
 
 use super::{post, typename};
@@ -66,18 +70,27 @@ async fn stopping_lets_requests_finish_and_ends_streams() {
     let follow = json!({ "query": "subscription { qualityAlerts { cursor } }" });
     let stream =
         post(&gateway, &follow).header("accept", "text/event-stream").send().await.unwrap();
-    let before = gateway.cursor().await;
-    let sql = "INSERT INTO t SELECT a FROM s;".repeat(10_000);
-    let record = "mutation($sql: String!) { createTag(input: { name: \"begun\" }) { id } recordSql(input: { job: \"j\", sql: $sql }) { targetTables } }";
-    let request = tokio::spawn(
-        post(&gateway, &json!({ "query": record, "variables": { "sql": sql } })).send(),
+    let body = json!({ "query": "mutation { createTag(input: { name: \"late\" }) { name } }" });
+    let (body, address) = (body.to_string(), gateway.url.trim_start_matches("http://"));
+    let head = format!(
+        "POST /graphql HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n\
+         Expect: 100-continue\r\nContent-Length: {}\r\n\r\n",
+        body.len()
     );
-    eventually("the request has begun", async || (gateway.cursor().await != before).then_some(()))
-        .await;
-    gateway.stop().await;
-    let reply: Value = request.await.unwrap().unwrap().json().await.unwrap();
-    assert_eq!(reply["data"]["recordSql"]["targetTables"], json!(["t"]));
-    assert!(!stream.text().await.unwrap().contains("complete"));
+    let mut socket = BufReader::new(TcpStream::connect(address).await.unwrap());
+    socket.write_all(head.as_bytes()).await.unwrap();
+    // The server asks for the body only once the request has begun.
+    let mut reply = String::new();
+    socket.read_line(&mut reply).await.unwrap();
+    assert!(reply.contains("100 Continue"), "{reply}");
+
+    let finish = async {
+        assert!(!stream.text().await.unwrap().contains("complete"));
+        socket.write_all(body.as_bytes()).await.unwrap();
+        socket.read_to_string(&mut reply).await.unwrap();
+    };
+    tokio::join!(gateway.stop(), finish);
+    assert!(reply.contains(r#"{"createTag":{"name":"late"}}"#), "{reply}");
 }
 
 #[tokio::test]
