@@ -1,7 +1,7 @@
 //! How a project's warehouse names and holds its relations.
 
 use itertools::Itertools;
-use veinway_lineage::{Script, column_case};
+use veinway_lineage::{Script, column_case, quote};
 use veinway_model::{
     Path,
     SqlDialect::{self, *},
@@ -64,11 +64,6 @@ pub(crate) fn table_type(node: &Node, relation: Option<&Relation>) -> Option<Tab
 
 /// A statement with the lineage of what dbt runs. The query keeps the lines of its compiled file.
 pub(crate) fn statement(node: &Node, target: &Path, dialect: SqlDialect) -> Option<String> {
-    let mark = match dialect {
-        Mysql | Bigquery | Hive | Spark | Databricks | Flink => "`",
-        _ => "\"",
-    };
-    let quote = |part: &String| format!("{mark}{}{mark}", part.replace(mark, &mark.repeat(2)));
     let what = match table_type(node, None) {
         // A snapshot's table has columns of dbt's own, besides those of its query.
         _ if node.is("snapshot") => "TABLE IF NOT EXISTS",
@@ -76,8 +71,8 @@ pub(crate) fn statement(node: &Node, target: &Path, dialect: SqlDialect) -> Opti
         Some(TableType::MaterializedView) => "MATERIALIZED VIEW",
         _ => "TABLE",
     };
-    let (target, query) = (target.parts().iter().map(quote).join("."), node.sql()?);
-    Some(format!("CREATE {what} {target} AS {}", query.replace('\0', "\\0")))
+    let target = target.parts().iter().map(|part| quote(dialect, part)).join(".");
+    Some(format!("CREATE {what} {target} AS {}", node.sql()?.replace('\0', "\\0")))
 }
 
 impl Listing {

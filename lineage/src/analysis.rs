@@ -167,6 +167,8 @@ pub struct Omission {
     pub table: Option<Path>,
     /// Those of `table` that it is seen to name.
     pub columns: Vec<String>,
+    /// Its every word, with those that dots join as one. It is only skimmed, so any may be a name.
+    pub words: Vec<Path>,
     /// How it starts, as written.
     pub text: String,
     pub line: u32,

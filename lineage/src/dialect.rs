@@ -21,6 +21,15 @@ pub fn column_case(dialect: SqlDialect) -> CasePolicy {
     }
 }
 
+/// One part of a name, in the quotes that make it a name and not a string.
+pub fn quote(dialect: SqlDialect, name: &str) -> String {
+    let mark = match dialect {
+        Mysql | Bigquery | Hive | Spark | Databricks | Flink => "`",
+        _ => "\"",
+    };
+    format!("{mark}{}{mark}", name.replace(mark, &mark.repeat(2)))
+}
+
 /// A column's or alias's name as the engine stores it.
 pub(crate) fn fold_column(dialect: SqlDialect, name: &str, quoted: bool) -> Cow<'_, str> {
     match dialect {

@@ -13,7 +13,7 @@ mod syntax;
 mod trace;
 
 pub use analysis::*;
-pub use dialect::{column_case, table_case};
+pub use dialect::{column_case, quote, table_case};
 pub use limits::{MAX_BYTES, MAX_NESTING, MAX_TOKENS, TooLarge};
 pub use schemas::Schemas;
 pub use script::Script;

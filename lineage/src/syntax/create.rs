@@ -58,7 +58,7 @@ impl Reader<'_, '_> {
             } else if self.at("INDEX") {
                 return self.skip_index(start).map(|()| None);
             } else if self.at_any(OTHER_OBJECTS) {
-                return self.skip_statement().map(|()| None);
+                return self.skip_new_object(start).map(|()| None);
             } else if self.at_end() || self.at_any(&["AS", "ON", "FOR"]) {
                 return self.unsupported("this kind of CREATE").map(|()| None);
             }

@@ -1,6 +1,7 @@
 //! The steps that move no data, and that no [`DdlChange`](crate::DdlChange) describes.
 
 use sqlparser::tokenizer::Token;
+use veinway_model::{Path, SqlDialect};
 
 use super::reader::{Parsed, Reader};
 use super::tree::{Expr, Leaf, TableName};
@@ -29,6 +30,9 @@ const UPKEEP: &[&str] = &[
     "REFRESH MATERIALIZED VIEW CONCURRENTLY", "REFRESH MATERIALIZED VIEW", "COMPUTE STATS", "COMPUTE INCREMENTAL STATS",
     "LOCK TABLE", "REINDEX TABLE", "COMMENT ON TABLE", "COMMENT ON VIEW", "COMMENT ON MATERIALIZED VIEW",
 ];
+
+const VACUUM_OPTIONS: &[&str] =
+    &["FULL", "FREEZE", "VERBOSE", "ANALYZE", "SORT ONLY", "DELETE ONLY", "REINDEX"];
 
 /// A table, and some of its columns.
 type Subject = (TableName, Vec<String>);
@@ -87,7 +91,7 @@ impl Reader<'_, '_> {
         self.skip_statement()?;
         if takes_rights {
             self.omit(None, start, Reach::Unknown);
-        } else if subject.is_some() {
+        } else {
             self.omit(subject, start, Reach::Nothing);
         }
         Ok(())
@@ -101,8 +105,11 @@ impl Reader<'_, '_> {
                 column.map(|column| (self.table_named(parts), vec![column.name.to_string()]))
             );
         }
+        if !self.eat_any(UPKEEP) {
+            return Ok(self.lone_table()?.map(|table| (table, Vec::new())));
+        }
         // A string here is a path to files.
-        if !self.eat_any(UPKEEP) || !matches!(self.peek(0), Token::Word(_)) {
+        if !matches!(self.peek(0), Token::Word(_)) {
             return Ok(None);
         }
         let table = self.table_name()?;
@@ -111,6 +118,33 @@ impl Reader<'_, '_> {
             keys.extend(self.list(Self::expr)?);
         }
         Ok(Some((table, columns_in(keys))))
+    }
+
+    /// The table of a `GRANT`, `VACUUM` or `ANALYZE`, where that is plainly about one table.
+    /// SQLite's may be about a database.
+    fn lone_table(&mut self) -> Parsed<Option<TableName>> {
+        if self.eat("GRANT") {
+            self.skip_until(|reader| reader.at_any(&["ON", "TO"]))?;
+            self.expect("ON")?;
+            self.eat_any(&["TABLE", "VIEW"]);
+        } else if self.dialect() != SqlDialect::Sqlite && self.eat_any(&["VACUUM", "ANALYZE"]) {
+            self.skip_group_if_any()?;
+            while self.eat_any(VACUUM_OPTIONS) {}
+        } else {
+            return Ok(None);
+        }
+        if !matches!(self.peek(0), Token::Word(_)) {
+            return Ok(None);
+        }
+        let parts = self.table_parts()?;
+        Ok((self.at_end() || self.at_any(&["TO", "RETAIN"])).then(|| self.table_named(parts)))
+    }
+
+    /// Skips the `CREATE` that began at `start`, of something that holds no rows.
+    pub fn skip_new_object(&mut self, start: usize) -> Parsed<()> {
+        self.skip_statement()?;
+        self.omit(None, start, Reach::Nothing);
+        Ok(())
     }
 
     /// Skips the `CREATE INDEX` that began at `start`, from the word `INDEX`.
@@ -140,6 +174,23 @@ impl Reader<'_, '_> {
         let table = table.map(|table| self.grammar.tables.borrow().paths()[table.id].clone());
         let (text, line) =
             (excerpt(self.written_since(start), MAX_TEXT_BYTES), self.position_of(start).line);
-        self.grammar.omissions.borrow_mut().push(Omission { table, columns, text, line, reach });
+        let omission =
+            Omission { table, columns, words: self.words_since(start), text, line, reach };
+        self.grammar.omissions.borrow_mut().push(omission);
+    }
+
+    fn words_since(&self, start: usize) -> Vec<Path> {
+        let token = |index| &self.parser.token_at(index).token;
+        let is_inner_dot = |c| c == '.' && self.dialect() == SqlDialect::Bigquery;
+        let mut words = Vec::<Vec<&str>>::new();
+        for index in start..self.index() {
+            let Token::Word(word) = token(index) else { continue };
+            let parts = word.value.split(is_inner_dot);
+            match words.last_mut() {
+                Some(last) if *token(index - 1) == Token::Period => last.extend(parts),
+                _ => words.push(parts.collect()),
+            }
+        }
+        words.into_iter().map(Path::new).collect()
     }
 }

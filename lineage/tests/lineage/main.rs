@@ -26,3 +26,17 @@ fn a_script_can_be_shared_between_threads() {
     let analyze = || script.analyze(&Schemas::default(), None);
     assert_eq!(std::thread::scope(|threads| threads.spawn(analyze).join().unwrap()), analyze());
 }
+
+#[test]
+fn a_quoted_name_is_read_back_as_a_name() {
+    use veinway_lineage::{Schemas, Script, quote};
+    use veinway_model::SqlDialect::*;
+
+    for dialect in [Generic, Postgres, Mysql, Sqlite, Hive, Spark, Snowflake] {
+        let sql = format!("SELECT {} FROM {}", quote(dialect, "a`\"b"), quote(dialect, "s"));
+        let script = Script::parse(&sql, dialect, None).unwrap();
+        let analysis = script.analyze(&Schemas::default(), Some(&Default::default()));
+        let columns: Vec<_> = analysis.references.iter().map(|used| &*used.column).collect();
+        assert_eq!(columns, ["a`\"b"], "{sql}");
+    }
+}

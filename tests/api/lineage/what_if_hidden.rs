@@ -10,6 +10,7 @@ const DROP_ST: &str = "ALTER TABLE d.o DROP COLUMN st";
 const DROP_UN: &str = "ALTER TABLE d.o DROP COLUMN un";
 const ADD_Z: &str = "ALTER TABLE d.o ADD COLUMN z int";
 const DROP_TABLE: &str = "DROP TABLE d.o";
+const RENAME: &str = "ALTER TABLE d.o RENAME TO d.p";
 const RECASE: &str = r#"ALTER TABLE d.o RENAME COLUMN amt TO "Amt""#;
 const FILL: &str = "INSERT INTO d.t (id, amt) SELECT id, amt FROM d.o";
 
@@ -21,6 +22,15 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("TRINO", "SELECT id FROM hive.e.o WHERE st = 1", DROP_ST, "SAFE"),
 
     ("GENERIC", "SELECT id FROM {{ ref('o') }} WHERE st = 1", DROP_ST, "UNKNOWN"),
+    ("GENERIC", "SELECT id FROM {{ ref('t') }}", DROP_TABLE, "SAFE"),
+    ("HIVE", "SELECT id FROM ${table}", DROP_TABLE, "UNKNOWN"),
+    ("HIVE", "SELECT id FROM ${db}.${table}", RENAME, "UNKNOWN"),
+    ("HIVE", "SELECT st FROM d.${table}", DROP_ST, "UNKNOWN"),
+    ("GENERIC", "INSERT INTO {{ params.target }} SELECT id FROM d.t", DROP_TABLE, "UNKNOWN"),
+    ("HIVE", "SELECT id FROM d.o${suffix}", DROP_TABLE, "UNKNOWN"),
+    ("HIVE", "SELECT id FROM d.log_${day}", DROP_TABLE, "SAFE"),
+    ("HIVE", "SET name=d.t; SELECT id FROM ${name}", DROP_TABLE, "SAFE"),
+    ("HIVE", "SET name=d.o; SELECT id FROM ${name}", DROP_TABLE, "BREAKS"),
     ("HIVE", "SELECT id, ${col} FROM d.o", DROP_ST, "UNKNOWN"),
     ("HIVE", "SELECT id FROM d.o WHERE ${cond}", DROP_ST, "UNKNOWN"),
     ("HIVE", "SELECT id FROM d.o WHERE id = 1 AND (${cond})", DROP_ST, "UNKNOWN"),
@@ -69,6 +79,21 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("POSTGRES", FILL, "CREATE TEMP TABLE x (a int); CREATE INDEX ON x (a)", "SAFE"),
     ("POSTGRES", FILL, "REVOKE SELECT ON d.o FROM etl", "UNKNOWN"),
     ("TSQL", FILL, "DENY SELECT ON d.o TO etl", "UNKNOWN"),
+
+    ("POSTGRES", "GRANT SELECT, INSERT ON TABLE d.o TO etl", DROP_TABLE, "BREAKS"),
+    ("POSTGRES", "GRANT SELECT ON d.o TO etl", DROP_ST, "SAFE"),
+    ("POSTGRES", "GRANT SELECT (st) ON d.o TO etl", DROP_ST, "UNKNOWN"),
+    ("POSTGRES", "GRANT SELECT ON d.t, d.o TO etl", DROP_TABLE, "UNKNOWN"),
+    ("POSTGRES", "GRANT SELECT ON e.o TO etl", DROP_TABLE, "SAFE"),
+    ("POSTGRES", "REVOKE SELECT ON d.o FROM etl", DROP_TABLE, "UNKNOWN"),
+    ("POSTGRES", "VACUUM FULL ANALYZE d.o", RENAME, "BREAKS"),
+    ("POSTGRES", "VACUUM ${table}", DROP_TABLE, "UNKNOWN"),
+    ("POSTGRES", "ANALYZE d.o", DROP_TABLE, "BREAKS"),
+    ("POSTGRES", "ANALYZE d.o (st)", DROP_ST, "UNKNOWN"),
+    ("POSTGRES", "CREATE POLICY p ON d.o USING (st = 1)", DROP_ST, "UNKNOWN"),
+    ("MYSQL", "ANALYZE TABLE d.t, d.o", DROP_TABLE, "UNKNOWN"),
+    ("HIVE", "DESCRIBE d.o", RENAME, "UNKNOWN"),
+    ("POSTGRES", FILL, "GRANT SELECT ON d.o TO etl; GRANT USAGE ON SCHEMA d TO etl; VACUUM FULL", "SAFE"),
 
     ("GENERIC", "SELECT count(*) FROM (SELECT DISTINCT * FROM d.o) q", DROP_ST, "CHANGES"),
     ("GENERIC", "SELECT count(*) FROM (SELECT * FROM d.o UNION SELECT * FROM d.o) q", DROP_ST, "CHANGES"),

@@ -153,12 +153,11 @@ impl Hearing<'_> {
                 && edge.to_column.as_ref() == Some(&edge.from_column)
         });
         for edge in copies.filter(|edge| edge.expression.is_none()) {
-            let new = self.table(&edge.from_table).followed.get(&edge.from_column);
-            let columns = shapes
-                .get_mut(&self.written(&edge.to))
-                .into_iter()
-                .flat_map(|shape| &mut shape.columns);
-            for (column, new) in columns.filter(|column| column.name == edge.from_column).zip(new) {
+            if let Some(new) = self.table(&edge.from_table).followed.get(&edge.from_column)
+                && let Some(shape) = shapes.get_mut(&self.written(&edge.to))
+                && let Some(column) =
+                    shape.columns.iter_mut().find(|own| own.name == edge.from_column)
+            {
                 column.name = new.clone();
             }
         }

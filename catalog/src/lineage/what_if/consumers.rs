@@ -1,12 +1,9 @@
-//! Finding the SQL that uses a table.
-//!
-//! Edges are not enough: a statement that never parsed has none, and nor has `INSERT … VALUES`. So
-//! every script whose text has the table's name is heard too.
+//! Loading the SQL that uses an altered table: jobs, views, dashboards and rules.
 
-use std::{collections::BTreeSet, hash::BuildHasher, mem::take, sync::Arc};
+use std::{collections::BTreeSet, mem::take, sync::Arc};
 
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sea_orm::EntityTrait;
 use veinway_entities::{asset, script};
 use veinway_lineage::{Script, table_case};
@@ -14,6 +11,7 @@ use veinway_model::{AssetId, AssetKind, Origin, RuleId, SqlDialect, Verdict};
 
 use super::{
     ChangeFinding, MAX_CONSUMERS, Trial,
+    mentions::Mentions,
     rules::Rules,
     tables::{Names, TableKey},
 };
@@ -66,44 +64,26 @@ pub(super) struct Consumers {
     pub all: Vec<Consumer>,
     pub rules: Rules,
     by_holder: FxHashMap<Holder, Vec<usize>>,
-    /// By the hash of a word in their SQL.
-    by_word: FxHashMap<u64, Vec<Holder>>,
+    mentions: Mentions,
     /// The proposed ones, by each table that they name.
     proposed: FxHashMap<TableKey, Vec<usize>>,
     unheard: BTreeSet<usize>,
 }
 
-pub(super) fn words(text: &str) -> FxHashSet<u64> {
-    let text = text.to_lowercase();
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-    words.filter(|word| !word.is_empty()).map(|word| FxBuildHasher.hash_one(word)).collect()
-}
-
 impl Consumers {
     pub async fn index(scope: Scope<'_>) -> Result<Self> {
-        let (mut consumers, mut last) = (Self::default(), 0);
+        let (mut mentions, mut last) = (Mentions::default(), 0);
         loop {
             let scripts = scope.after(script::Entity::find(), last, SCRIPTS_PER_READ).await?;
             let Some(end) = scripts.last() else { break };
             last = end.asset_id.0;
             for script in scripts {
-                consumers.learn_words(Holder::Script(script.asset_id), &script.text);
+                mentions.learn_script(&script).await;
             }
         }
         let rules = Rules::load(scope).await?;
-        rules.own_sql().for_each(|(id, sql)| consumers.learn_words(Holder::Rule(id), &sql));
-        Ok(Self { rules, ..consumers })
-    }
-
-    fn learn_words(&mut self, holder: Holder, sql: &str) {
-        words(sql).into_iter().for_each(|word| self.by_word.entry(word).or_default().push(holder));
-    }
-
-    /// Those whose SQL has every word of `name`.
-    fn mentioning(&self, name: &str) -> Vec<Holder> {
-        let words = words(name);
-        let counts = words.iter().filter_map(|word| self.by_word.get(word)).flatten().counts();
-        counts.into_iter().filter(|(_, count)| *count == words.len()).map(|(one, _)| *one).collect()
+        rules.own_sql().for_each(|(id, sql)| mentions.learn_words(Holder::Rule(id), &sql));
+        Ok(Self { rules, mentions, ..Self::default() })
     }
 
     pub fn add(&mut self, holder: Option<Holder>, consumer: Consumer) {
@@ -158,8 +138,7 @@ impl Trial<'_> {
         for &key in tables {
             let table = &self.tables[key];
             let rules = table.id().into_iter().flat_map(|id| self.consumers.rules.reading(id));
-            let holders =
-                rules.map(Holder::Rule).chain(self.consumers.mentioning(table.name.name()));
+            let holders = rules.map(Holder::Rule).chain(self.consumers.mentions.of(&table.name));
             users.extend(holders.map(|holder| (holder, key)));
         }
         // These also find SQL that knows a table by a former name.

@@ -4,8 +4,9 @@ use veinway_lineage::TableColumn;
 use veinway_model::{CasePolicy, Diagnostic, DiagnosticKind, Path};
 
 use super::{
-    consumers::{Role, words},
+    consumers::Role,
     hearing::{Hearing, Reason},
+    mentions::may_expand_to,
     tables::Outlook,
 };
 
@@ -30,6 +31,7 @@ impl Hearing<'_> {
             for table in suspects.filter(|table| table.is_altered() && table.now.exists()) {
                 reasons.extend(self.unread_use_of(table));
                 reasons.extend(self.unclear_name_for(table));
+                reasons.extend(self.skimmed_use_of(table));
             }
             reasons.extend(self.unknown_columns());
             reasons.extend(self.aliases_for_lost_columns());
@@ -76,17 +78,43 @@ impl Hearing<'_> {
     /// A name that fits several tables, holds a variable or has a longer prefix may mean this one.
     fn unclear_name_for(&self, table: &Outlook) -> Option<Reason> {
         let (name, _) = self.used().find(|(name, bound)| {
-            let is_template = name.parts().iter().any(|part| veinway_lineage::is_templated(part));
             let is_ambiguous = self.consumer.names.ambiguous.contains_key(*name)
                 && table.name.ends_with(name, CasePolicy::Insensitive);
-            let is_spelled =
-                is_template && words(name.name()).is_superset(&words(table.name.name()));
             let is_longer = !bound.now.is_complete && extends(name, table.name);
-            bound.key != table.key && (is_spelled || is_ambiguous || is_longer)
+            bound.key != table.key && (is_ambiguous || is_longer || may_expand_to(name, table.name))
         })?;
         let text =
             format!("{} `{name}`, which may or may not be `{}`", self.verb(name), table.name);
         Some(Reason::new(text, Some(table)).at(self.consumer.script.line_of(name)))
+    }
+
+    /// A step that moves no data is not resolved, so a word in it may or may not be this table.
+    fn skimmed_use_of(&self, table: &Outlook) -> Option<Reason> {
+        let mut names = self.consumer.names.keys.iter();
+        if names.any(|(name, key)| *key == table.key && self.after.creates(name)) {
+            return None;
+        }
+        let case = CasePolicy::Insensitive;
+        let is_table =
+            |word: &Path| table.name.ends_with(word, case) || word.ends_with(table.name, case);
+        let lost_column = |word: &Path| {
+            Some(format!("{}, which {}", table.quoted(word.name()), table.loss_of(word.name())?))
+        };
+        self.consumer.script.omissions().iter().find_map(|step| {
+            let is_about_it = match step.table.as_ref().map(|name| (name, self.table(name))) {
+                Some((_, own)) if own.key == table.key => true,
+                // The word is then its own table's name, which has been resolved.
+                Some((name, _)) if case.same(name.name(), table.name.name()) => false,
+                _ => step.words.iter().any(is_table),
+            };
+            let lost = match table.loss() {
+                _ if !is_about_it => return None,
+                Some(loss) => format!("`{}`, which {loss}", table.name),
+                None => step.words.iter().find_map(lost_column)?,
+            };
+            let text = format!("may need {lost}, for `{}`", step.text);
+            Some(Reason::new(text, Some(table)).at(step.line))
+        })
     }
 
     /// Whether a `*` or a bare name still fits depends on columns that nobody has told us of.

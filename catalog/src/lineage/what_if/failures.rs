@@ -25,7 +25,7 @@ impl Outlook<'_> {
     /// Why a column that it has now could not be read by that name.
     pub fn loss_of(&self, column: &str) -> Option<String> {
         let is_told = self.then.is_complete || !self.now.is_complete;
-        let name = &self.now.column(column).filter(|_| is_told && self.is_reshaped())?.name;
+        let name = &self.now.column(column).filter(|_| is_told)?.name;
         // One that differs only in case stands in for it, unless the table has both now.
         let stand_in = self.then.column(name).map(|kept| &kept.name);
         if stand_in.is_some_and(|kept| {

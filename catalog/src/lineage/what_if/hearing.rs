@@ -82,7 +82,7 @@ impl Consumer {
             Some(moved) => Outlook { then: tables.outlook(moved, viewer).then, rows: None, ..here },
             None => here,
         };
-        for column in &mut outlook.then.columns {
+        for column in outlook.then.columns.iter_mut() {
             if let Some(was) = column.was.clone().filter(|was| *was != column.name) {
                 outlook.followed.insert(was.clone(), std::mem::replace(&mut column.name, was));
             }

@@ -5,11 +5,13 @@
 //! own targets alters those in turn, until nothing more moves.
 
 mod changes;
+mod columns;
 mod consumers;
 mod doubts;
 mod drawn;
 mod failures;
 mod hearing;
+mod mentions;
 mod proposal;
 mod rules;
 mod shape;

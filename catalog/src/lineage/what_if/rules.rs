@@ -84,10 +84,11 @@ impl Trial<'_> {
         let wanted =
             probes.iter().map(|(_, script, _, near)| (script.tables(), *near)).collect_vec();
         let all_names = self.tables.bind(&wanted).await?;
+        let tables = probes.iter().flat_map(|(rule, ..)| tables_of(rule));
+        self.tables.open(tables.map(|id| assets[&id].clone()).collect()).await?;
         for ((rule, script, dialect, _), mut names) in probes.into_iter().zip(all_names) {
             // A rule holds its tables by id, and another source may have one of the same name.
             for table in tables_of(&rule).map(|id| &assets[&id]) {
-                self.tables.open(vec![table.clone()]).await?;
                 if let Some(key) = names.keys.get_mut(&path_of(table)) {
                     *key = self.tables.key_of(table.id).unwrap_or(*key);
                 }
@@ -103,8 +104,7 @@ impl Trial<'_> {
 
 /// SQL that names all that the rule does. It is analysed, and never run.
 fn probe(rule: &Rule, assets: &FxHashMap<AssetId, Asset>, dialect: SqlDialect) -> String {
-    let mark = if dialect == SqlDialect::Mysql { "`" } else { "\"" };
-    let quote = |name: &String| format!("{mark}{}{mark}", name.replace(mark, &mark.repeat(2)));
+    let quote = |name: &String| veinway_lineage::quote(dialect, name);
     let select = |table: AssetId, columns: Vec<&String>, filter: Option<&String>| {
         let columns = columns.into_iter().map(quote).chain(["1".into()]).join(", ");
         let table = path_of(&assets[&table]).parts().iter().map(quote).join(".");

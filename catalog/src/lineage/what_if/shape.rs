@@ -1,16 +1,17 @@
 //! A table's columns as a plain value, and what DDL does to them.
 
-use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use veinway_lineage::{ColumnPosition, DdlChange};
 use veinway_model::{CasePolicy, ObservedColumn, Path};
 
+use super::columns::Columns;
 use crate::Asset;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Shape {
     pub presence: Presence,
     /// A table that has gone keeps them, so that its readers fail for that one reason.
-    pub columns: Vec<Column>,
+    pub columns: Columns,
     /// Whether `columns` are all, and not just those that some SQL mentions.
     pub is_complete: bool,
 }
@@ -112,7 +113,7 @@ impl Shape {
     /// Postgres finds a column that is renamed to capitals only in quotes, while the analyser
     /// ignores case. With the quotes in the name, SQL that has the old one misses it there too.
     pub fn quote_recased(&mut self) {
-        for Column { name, was, .. } in &mut self.columns {
+        for Column { name, was, .. } in self.columns.iter_mut() {
             let is_recased = was
                 .as_ref()
                 .is_some_and(|was| was != name && CasePolicy::Insensitive.same(was, name));
@@ -122,14 +123,8 @@ impl Shape {
         }
     }
 
-    fn position(&self, name: &str) -> Option<usize> {
-        let find =
-            |case: CasePolicy| self.columns.iter().position(|own| case.same(&own.name, name));
-        find(CasePolicy::Sensitive).or_else(|| find(CasePolicy::Insensitive))
-    }
-
     pub fn column(&self, name: &str) -> Option<&Column> {
-        self.position(name).map(|index| &self.columns[index])
+        self.columns.position(name).map(|index| &self.columns[index])
     }
 
     /// What has become of the columns of `earlier`.
@@ -138,20 +133,21 @@ impl Shape {
             return Vec::new();
         }
         let mut differences = Vec::new();
-        let mut unmatched = earlier.columns.iter().collect_vec();
-        for column in &self.columns {
+        let mut kept = FxHashSet::default();
+        for column in self.columns.iter() {
             let Some(old) = column.predecessor(earlier) else {
                 differences.push(Difference::Added(&column.name));
                 continue;
             };
-            unmatched.retain(|other| other.name != old.name);
+            kept.insert(&old.name);
             if !CasePolicy::Insensitive.same(&old.name, &column.name) {
                 differences.push(Difference::Renamed(&old.name, &column.name));
             }
             differences
                 .extend(column.new_type(old).map(|new| Difference::Retyped(&column.name, new)));
         }
-        unmatched.iter().map(|old| Difference::Dropped(&old.name)).chain(differences).collect()
+        let dropped = earlier.columns.iter().filter(|old| !kept.contains(&old.name));
+        dropped.map(|old| Difference::Dropped(&old.name)).chain(differences).collect()
     }
 
     /// Whether it has as many columns as `earlier`, but not the same one or type in each place.
@@ -160,7 +156,7 @@ impl Shape {
             new.was.as_ref() != Some(&old.name) || new.new_type(old).is_some()
         };
         self.columns.len() == earlier.columns.len()
-            && self.columns.iter().zip(&earlier.columns).any(differs)
+            && self.columns.iter().zip(earlier.columns.iter()).any(differs)
     }
 
     /// Applies any change but a table's rename, or says why that can't be done with certainty.
@@ -177,7 +173,10 @@ impl Shape {
             DdlChange::Drop { if_exists: true } if self.presence != Presence::Absent => {}
             _ if !self.exists() => return Err("is no table that the catalog has".into()),
             DdlChange::AddColumn { column, position } => self.add(column, position)?,
-            DdlChange::DropColumn { name, .. } => _ = self.columns.remove(self.require(name)?),
+            DdlChange::DropColumn { name, .. } => {
+                let index = self.require(name)?;
+                self.columns.remove(index);
+            }
             DdlChange::RenameColumn { from, to } => {
                 let index = self.require(from)?;
                 if self.columns.iter().any(|other| other.name == *to && to != from) {
@@ -199,7 +198,7 @@ impl Shape {
     }
 
     fn require(&self, name: &str) -> Result<usize, String> {
-        self.position(name).ok_or_else(|| match self.is_complete {
+        self.columns.position(name).ok_or_else(|| match self.is_complete {
             true => format!("has no column `{name}`"),
             false => format!("is not known to have a column `{name}`; crawl or declare the table"),
         })
