@@ -52,21 +52,6 @@ impl Table {
     }
 }
 
-impl Rule {
-    /// A rule with no filter, other table or history.
-    pub fn new(id: RuleId, check: Check, column: Option<String>) -> Self {
-        Self {
-            id,
-            check,
-            column,
-            row_filter: None,
-            other: None,
-            previous_row_count: None,
-            schema_baseline: None,
-        }
-    }
-}
-
 impl Invalid {
     pub(crate) fn new(field: impl Into<String>, message: impl Into<String>) -> Self {
         Self { field: field.into(), message: message.into() }

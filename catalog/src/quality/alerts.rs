@@ -68,11 +68,10 @@ pub(super) async fn follow(tx: &mut WriteTx<'_>, latest: &[(Rule, CheckResult)])
     write(tx, steps).await.map(drop)
 }
 
-pub(super) async fn resolve_all(tx: &mut WriteTx<'_>, rule: RuleId) -> Result<()> {
-    let open = tx.read().by(unresolved(), Column::RuleId, [rule]).await?;
-    write(tx, open.into_iter().map(|alert| (alert, Some(AlertState::Resolved))).collect())
-        .await
-        .map(drop)
+pub(super) async fn resolve_all(tx: &mut WriteTx<'_>, rules: &[RuleId]) -> Result<()> {
+    let open = tx.read().by(unresolved(), Column::RuleId, rules.to_vec()).await?;
+    let steps = open.into_iter().map(|alert| (alert, Some(AlertState::Resolved)));
+    write(tx, steps.collect()).await.map(drop)
 }
 
 /// Writes alerts, each with the state that it enters, if any.

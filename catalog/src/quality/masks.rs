@@ -1,5 +1,7 @@
 //! Which of the columns that some rules read are sensitive.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use veinway_model::{AssetId, AssetKind, Path, RuleId, SourceId};
@@ -10,7 +12,7 @@ use crate::{
     Result, Rule, Tag,
     assets::{columns_of, names},
     labels::linked,
-    store::Scope,
+    store::{Scope, grouped},
 };
 
 /// For each rule that can run. A tag on a table is one on each of its columns, and a name in a
@@ -19,7 +21,7 @@ pub(super) async fn of(
     scope: Scope<'_>,
     subjects: &Subjects,
     rules: &[Rule],
-) -> Result<FxHashMap<RuleId, Masks>> {
+) -> Result<FxHashMap<RuleId, Arc<Masks>>> {
     let names_in = |rule: &Rule| -> Result<(SourceId, Vec<Path>)> {
         let table = subjects.table("table", rule.table_id)?;
         let names = veinway_quality::tables_named(table.engine, &subjects.rule(rule)?);
@@ -52,9 +54,12 @@ pub(super) async fn of(
         }
         masks
     };
-    let masks = reads.into_iter().map(|(rule, tables)| {
+    // A wide table may have a rule for each column, and those read the same tables.
+    let mut by_rule = FxHashMap::default();
+    for (tables, rules) in grouped(reads.into_iter().map(|(rule, tables)| (tables, rule))) {
         let [own, other, named] = tables.map(masks_in);
-        (rule, Masks { own, other, named })
-    });
-    Ok(masks.collect())
+        let masks = Arc::new(Masks { own, other, named });
+        by_rule.extend(rules.into_iter().map(|rule| (rule, masks.clone())));
+    }
+    Ok(by_rule)
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod alerts;
 mod causes;
+mod edit;
 mod filter;
 mod masks;
 mod reported;
@@ -12,9 +13,10 @@ mod subject;
 mod upstream;
 
 pub use causes::{Cause, Evidence};
+pub(crate) use edit::put_rule;
 pub(crate) use filter::AlertMatcher;
 pub(crate) use reported::{ReportedResult, ReportedRule, report, withdraw};
 pub use results::Report;
-pub(crate) use rules::{move_rules, put_rule};
+pub(crate) use rules::move_rules;
 pub(crate) use subject::Subjects;
 pub use veinway_quality::{Rows as Sample, Score};

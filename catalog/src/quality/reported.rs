@@ -8,7 +8,7 @@ use veinway_model::{
     quality::{Check, CheckOutcome, Reported, Severity},
 };
 
-use super::alerts;
+use super::{alerts, edit::blank, results::storable};
 use crate::{
     CheckResult, Result, Rule, check,
     store::{WriteTx, keyed},
@@ -40,10 +40,6 @@ fn identity(table: AssetId, check: &Reported) -> (AssetId, String, String) {
     (table, check.by.clone(), check.key.clone())
 }
 
-fn storable(text: String) -> String {
-    text.replace('\0', "\\0")
-}
-
 /// Creates or updates these rules, and stores each result that is newer than its rule's last. What
 /// people may change of such a rule stays: its name, and whether it is on or muted.
 pub(crate) async fn report(
@@ -60,7 +56,7 @@ pub(crate) async fn report(
     let (mut rules, mut latest) = (Vec::new(), Vec::new());
     for report in reports.into_iter().unique_by(|report| identity(report.table, &report.check)) {
         let before = stored.remove(&Some(identity(report.table, &report.check)));
-        let mut rule = before.clone().unwrap_or_else(|| blank(tx, &report, &mut names));
+        let mut rule = before.clone().unwrap_or_else(|| new_rule(tx, &report, &mut names));
         rule.column_id = report.column;
         rule.description = report.description.map(storable);
         rule.severity = report.severity;
@@ -81,37 +77,18 @@ pub(crate) async fn report(
     alerts::follow(tx, &latest).await
 }
 
-fn blank(
+fn new_rule(
     tx: &mut WriteTx<'_>,
     report: &ReportedRule,
     taken: &mut FxHashSet<(AssetId, Vec<u8>)>,
 ) -> Rule {
-    let id = tx.new_id();
+    let blank = blank(tx, report.table, Check::Reported(report.check.clone()));
     let mut name: String =
         report.name.trim().chars().filter(|c| !c.is_control()).take(NAME_CHARS).collect();
     if !taken.insert((report.table, check::key(&name))) {
-        name = format!("{name} ({id})");
+        name = format!("{name} ({})", blank.id);
     }
-    Rule {
-        tenant_id: tx.tenant(),
-        id,
-        table_id: report.table,
-        column_id: None,
-        name_key: check::key(&name),
-        name,
-        description: None,
-        check: Json(Check::Reported(report.check.clone())),
-        row_filter: None,
-        severity: report.severity,
-        is_enabled: true,
-        schedule: None,
-        muted_until: None,
-        baseline: Json::default(),
-        last_row_count: None,
-        last_result_id: None,
-        last_run_at: None,
-        sound_at: tx.now(),
-    }
+    Rule { name_key: check::key(&name), name, is_enabled: true, ..blank }
 }
 
 impl ReportedResult {
@@ -142,9 +119,7 @@ pub(crate) async fn withdraw(
     let mut rules = tx.read().rules_on(tables).await?;
     rules.retain(|rule| rule.check.reported().is_some_and(|check| is_gone(rule.table_id, check)));
     let ids = rules.iter().map(|rule| rule.id).collect_vec();
-    for &id in &ids {
-        alerts::resolve_all(tx, id).await?;
-    }
+    alerts::resolve_all(tx, &ids).await?;
     tx.changes.rules.extend(&ids);
     tx.delete::<rule::Entity>(ids).await
 }

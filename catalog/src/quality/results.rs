@@ -29,6 +29,11 @@ pub struct Report {
     pub score: Score,
 }
 
+/// For text that a source or another tool gave: Postgres can't store NUL.
+pub(super) fn storable(text: String) -> String {
+    text.replace('\0', "\\0")
+}
+
 impl Catalog {
     pub async fn results(
         &self,

@@ -1,5 +1,7 @@
 //! Running rules at their sources.
 
+use std::{sync::Arc, time::Duration};
+
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -11,7 +13,7 @@ use veinway_model::{
 };
 use veinway_quality::{Execute, Finding, Masks, Rows, SourceError};
 
-use super::{alerts, masks, rules::ask_alike, subject::Subjects};
+use super::{alerts, edit::ask_alike, masks, results::storable, subject::Subjects};
 use crate::{
     Caller, Catalog, CheckResult, Error, Outcome, Progress, Result, Rule, Task,
     store::{grouped, keyed},
@@ -24,7 +26,7 @@ const MAX_SAMPLE_ROWS: i32 = 100;
 /// Carries queries to the sources that answered, and knows why the others did not.
 struct Sources {
     connectors: FxHashMap<SourceId, Result<Connector>>,
-    timeout: std::time::Duration,
+    timeout: Duration,
     max_rows: usize,
 }
 
@@ -158,7 +160,6 @@ impl Catalog {
             else {
                 continue;
             };
-            let storable = |text: String| text.replace('\0', "\\0");
             let result = CheckResult {
                 tenant_id: caller.tenant,
                 id: tx.new_id(),
@@ -206,7 +207,7 @@ impl Catalog {
         }
         let subjects = Subjects::of(scope, std::slice::from_ref(&stored)).await?;
         let (table, rule) = (subjects.table("ruleId", stored.table_id)?, subjects.rule(&stored)?);
-        let Some(sql) = veinway_quality::sample_sql(&table, &rule, limit)? else { return Ok(None) };
+        let Some(sql) = veinway_quality::sample_sql(table, &rule, limit)? else { return Ok(None) };
 
         let masks = &masks::of(scope, &subjects, std::slice::from_ref(&stored)).await?[&id];
         let sample = self.reach(&subjects, limit).await.execute(table.source, &sql).await;
@@ -223,7 +224,7 @@ async fn check_table(
     sources: &Sources,
     table: AssetId,
     rules: &[Rule],
-    masks: &FxHashMap<RuleId, Masks>,
+    masks: &FxHashMap<RuleId, Arc<Masks>>,
 ) -> Vec<Finding> {
     let table = subjects.table("table", table);
     let (mut runnable, mut findings) = (Vec::new(), Vec::new());
@@ -234,7 +235,7 @@ async fn check_table(
         }
     }
     if let Ok(table) = table {
-        let found = veinway_quality::run(&table, &runnable, sources).await;
+        let found = veinway_quality::run(table, &runnable, sources).await;
         for (mut finding, rule) in found.into_iter().zip(&runnable) {
             masks[&rule.id].redact(&mut finding, table.engine, rule);
             findings.push(finding);

@@ -21,6 +21,8 @@ impl From<Invalid> for Error {
 /// All that some rules read.
 pub(crate) struct Subjects {
     tables: FxHashMap<AssetId, Asset>,
+    /// Those that are in a source.
+    checkable: FxHashMap<AssetId, Table>,
     columns: FxHashMap<AssetId, Vec<Asset>>,
     pub sources: FxHashMap<SourceId, Source>,
 }
@@ -42,18 +44,20 @@ impl Subjects {
             )
             .await?;
         let columns = columns_of(scope, &ids).await?;
-        Ok(Self {
-            tables: keyed(tables, |table| table.id),
-            columns,
-            sources: keyed(sources, |source| source.id),
-        })
+        let sources = keyed(sources, |source| source.id);
+        let in_source = |table: &Asset| {
+            let columns = columns.get(&table.id).map_or(&[][..], Vec::as_slice);
+            Some((table.id, checkable(table, columns, sources.get(&table.source_id?)?)))
+        };
+        let checkable = tables.iter().filter_map(in_source).collect();
+        Ok(Self { tables: keyed(tables, |table| table.id), checkable, columns, sources })
     }
 
     pub fn columns(&self, table: AssetId) -> &[Asset] {
         self.columns.get(&table).map_or(&[], Vec::as_slice)
     }
 
-    pub fn table(&self, field: &'static str, id: AssetId) -> Result<Table> {
+    pub fn table(&self, field: &'static str, id: AssetId) -> Result<&Table> {
         let table = self.tables.get(&id).filter(|table| table.kind == AssetKind::Table);
         let table =
             table.ok_or_else(|| Error::not_found(field, format!("table with the id {id}")))?;
@@ -61,23 +65,9 @@ impl Subjects {
         if !table.is_live() {
             return Err(unfit("is deleted"));
         }
-        let source = table.source_id.and_then(|id| self.sources.get(&id));
-        let source =
-            source.ok_or_else(|| unfit("is in no source, so there is nowhere to run a rule"))?;
-        let columns = self.columns(id);
-        Ok(Table {
-            source: source.id,
-            engine: source.kind,
-            path: path_of(table),
-            columns: columns
-                .iter()
-                .map(|column| Column {
-                    name: column.name.clone(),
-                    data_type: column.data_type.clone(),
-                })
-                .collect(),
-            column_case: columns.first().map_or(CasePolicy::Sensitive, Asset::case),
-        })
+        self.checkable
+            .get(&id)
+            .ok_or_else(|| unfit("is in no source, so there is nowhere to run a rule"))
     }
 
     pub fn rule(&self, rule: &Rule) -> Result<veinway_quality::Rule> {
@@ -94,9 +84,21 @@ impl Subjects {
             check: rule.check.0.clone(),
             column: column.transpose()?,
             row_filter: rule.row_filter.clone(),
-            other: rule.check.other_table().map(|id| self.table("check", id)).transpose()?,
+            other: rule.check.other_table().map(|id| self.table("check", id)).transpose()?.cloned(),
             previous_row_count: rule.last_row_count,
             schema_baseline: Some(baseline.collect()),
         })
+    }
+}
+
+fn checkable(table: &Asset, columns: &[Asset], source: &Source) -> Table {
+    let column =
+        |column: &Asset| Column { name: column.name.clone(), data_type: column.data_type.clone() };
+    Table {
+        source: source.id,
+        engine: source.kind,
+        path: path_of(table),
+        columns: columns.iter().map(column).collect(),
+        column_case: columns.first().map_or(CasePolicy::Sensitive, Asset::case),
     }
 }

@@ -26,7 +26,15 @@ macro_rules! rule {
 }
 
 pub fn rule(column: &str, json: Json) -> Rule {
-    Rule::new(RuleId(1), check(json), Some(column.to_owned()).filter(|name| !name.is_empty()))
+    Rule {
+        id: RuleId(1),
+        check: check(json),
+        column: Some(column.to_owned()).filter(|name| !name.is_empty()),
+        row_filter: None,
+        other: None,
+        previous_row_count: None,
+        schema_baseline: None,
+    }
 }
 
 pub fn filtered(filter: &str, rule: Rule) -> Rule {
