@@ -1,7 +1,8 @@
-//! Outside databases in, observations out. It knows nothing of the catalog.
+//! Outside systems: databases, the Hive Metastore, spreadsheets and Kafka Connect. It knows nothing
+//! of the catalog.
 //!
 //! A source's URL comes from a user, so it is never a way to the gateway's own files or
-//! credentials. Every connection is read-only, and every statement has a time limit.
+//! credentials. Every connection to a source is read-only, and every statement has a time limit.
 
 mod connector;
 mod error;

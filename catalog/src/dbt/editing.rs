@@ -1,15 +1,16 @@
 //! Steps that an import takes for tables, jobs and dashboards alike.
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
-use sea_orm::{ColumnTrait, QueryFilter};
-use veinway_entities::{edge, script};
+use veinway_entities::script;
 use veinway_model::{AssetId, AssetKind, CasePolicy, Origin, Path};
 
 use crate::{
     Result,
     assets::{Editor, names},
-    lineage::edges::{self, NewEdge},
+    lineage::{
+        edges::{self, NewEdge},
+        restate,
+    },
 };
 
 impl Editor<'_> {
@@ -66,13 +67,6 @@ impl Editor<'_> {
         jobs: &[AssetId],
         new: Vec<NewEdge>,
     ) -> Result<()> {
-        let declared = edges::current().filter(edge::Column::Origin.eq(Origin::Dbt));
-        let old = self.tx.read().by(declared, edge::Column::JobId, jobs.to_vec()).await?;
-        let mut missing: FxHashSet<_> = new.iter().cloned().collect();
-        let ended = old.iter().filter(|edge| !missing.remove(&NewEdge::from(*edge)));
-        let ended = ended.map(|edge| edge.id).collect();
-        let opened = new.into_iter().filter(|edge| missing.remove(edge)).collect();
-        edges::close(&mut self.tx, ended).await?;
-        edges::open(&mut self.tx, Origin::Dbt, opened).await.map(drop)
+        restate(&mut self.tx, Origin::Dbt, jobs, new, |_| false).await
     }
 }

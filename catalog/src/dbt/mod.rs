@@ -20,7 +20,9 @@ use veinway_entities::asset;
 use veinway_model::{Action, AssetId, AssetKind, DbtClaim, DbtImport, TaskId, TaskState};
 
 use crate::{
-    Caller, Catalog, Error, Outcome, Progress, Result, Source, assets::Editor, sources::some_of,
+    Caller, Catalog, Error, Outcome, Progress, Result, Source,
+    assets::Editor,
+    sources::{is_mass_delete, some_of},
 };
 
 /// Analysing SQL holds the write lock, so fewer than a crawl takes.
@@ -127,7 +129,7 @@ impl<'a> Import<'a> {
         let mut tables = scope.get_many::<asset::Entity>(former).await?;
         tables.retain(|asset| asset.kind == AssetKind::Table && asset.is_live());
         let gone = tables.iter().filter(|table| !staying.contains(&table.id)).collect_vec();
-        if self.settings.allow_mass_delete || gone.len() < 2 || gone.len() * 2 <= tables.len() {
+        if self.settings.allow_mass_delete || !is_mass_delete(gone.len(), tables.len()) {
             return Ok(());
         }
         Err(Error::conflict(format!(

@@ -2,8 +2,6 @@
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sea_orm::{ColumnTrait, QueryFilter};
-use veinway_entities::classification;
 use veinway_model::{AssetId, CasePolicy, Notes, Origin, OwnerName};
 
 use super::{Import, claims};
@@ -11,7 +9,10 @@ use crate::{
     Asset, Owner, Result, Tag,
     assets::Editor,
     check,
-    labels::{declare_owners, declare_tags, linked_by, linked_by_others, set_links},
+    labels::{
+        declare_owners, declare_tags, linked_by, linked_by_others, set_links,
+        tags::exclusive_classifications,
+    },
     store::{WriteTx, grouped},
 };
 
@@ -66,8 +67,7 @@ impl Import<'_> {
         let (scope, ids) = (tx.read(), named.iter().map(|(asset, _)| asset.id).collect_vec());
         let own = linked_by::<Tag>(scope, Origin::Dbt, &ids).await?;
         let others = linked_by_others::<Tag>(scope, Origin::Dbt, &ids).await?;
-        let exclusive = scope.find().filter(classification::Column::IsExclusive.eq(true));
-        let exclusive = scope.all::<classification::Entity>(exclusive).await?;
+        let exclusive = exclusive_classifications(scope).await?;
         let exclusive: FxHashSet<_> = exclusive.iter().map(|group| Some(group.id)).collect();
 
         let mut links = Vec::new();

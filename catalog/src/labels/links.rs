@@ -171,22 +171,24 @@ pub(crate) async fn copy_links<L: Label>(
     tx.put::<L::Links>(links).await
 }
 
-fn carriers<L: Label>(label: L::Id) -> Select<asset::Entity> {
-    asset::Entity::find().filter(asset::Column::Id.in_subquery(L::carriers(label)))
-}
-
 impl WriteTx<'_> {
-    /// Logs every asset that carries a label, because search knows them by its name.
-    pub(super) async fn mark_carriers<L: Label>(&mut self, label: &L) -> Result<()> {
-        let assets = self.read().all(carriers::<L>(label.id())).await?;
-        self.changes.assets.extend(assets.iter().map(logged_as));
+    /// Logs every asset that carries one of these labels, because search knows it by their names.
+    pub(crate) async fn mark_carriers<L: Label>(&mut self, labels: &[L::Id]) -> Result<()> {
+        if labels.is_empty() {
+            return Ok(());
+        }
+        let links = L::Links::find().select_only().column(L::ASSET);
+        let links = links.filter(L::LABEL.is_in(labels.to_vec())).into_query();
+        let carriers = asset::Entity::find().filter(asset::Column::Id.in_subquery(links));
+        let carriers = self.read().all(carriers).await?;
+        self.changes.assets.extend(carriers.iter().map(logged_as));
         Ok(())
     }
 
     /// Deletes a label, and with it its links.
     pub(super) async fn delete_label<L: Label>(&mut self, label: &L) -> Result<()> {
         label.authorize_removal(&self.caller)?;
-        self.mark_carriers(label).await?;
+        self.mark_carriers::<L>(&[label.id()]).await?;
         self.mark(label);
         self.delete::<L::Table>([label.id()]).await
     }
@@ -219,7 +221,9 @@ impl Catalog {
         labels: &[L::Id],
         paging: &Paging,
     ) -> Result<Vec<Page<Asset>>> {
-        let lists = labels.iter().map(|label| carriers::<L>(*label).filter(is_live())).collect();
+        let lists = labels.iter().map(|label| asset::Column::Id.in_subquery(L::carriers(*label)));
+        let lists =
+            lists.map(|carries| asset::Entity::find().filter(carries).filter(is_live())).collect();
         let order = Order::NewestFirst(asset::Column::Id, asset::Column::Id);
         self.store.read(caller.tenant).pages(lists, order, paging).await
     }

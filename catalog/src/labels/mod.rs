@@ -154,7 +154,7 @@ impl Catalog {
         Ok(self.store.read(caller.tenant))
     }
 
-    /// Tags, classifications, terms, owners or sources, by id.
+    /// Those that exist, by id.
     pub async fn get<N: Named>(
         &self,
         caller: &Caller,
@@ -168,7 +168,7 @@ impl Catalog {
         self.reading::<N>(caller)?.named(name).await
     }
 
-    /// All tags, classifications or owners, by name.
+    /// A page of all that there are, by name.
     pub async fn list<N: Named>(&self, caller: &Caller, paging: &Paging) -> Result<Page<N>> {
         let scope = self.reading::<N>(caller)?;
         scope.page(scope.find::<N::Table>(), by_name::<N>(), paging).await

@@ -63,7 +63,7 @@ async fn edit(mut tx: WriteTx<'_>, before: Owner, input: UpdateOwnerInput) -> Re
     owner.kind = input.kind.unwrap_or(owner.kind);
     tx.save(&owner).await?;
     if owner.name != before.name {
-        tx.mark_carriers(&owner).await?;
+        tx.mark_carriers::<Owner>(&[owner.id]).await?;
         mark_terms(&mut tx, owner.id).await?;
     }
     tx.commit().await?;

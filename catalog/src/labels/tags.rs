@@ -129,7 +129,7 @@ pub(crate) async fn edit_tag(
         propagation::restart(tx, &tag).await?;
     }
     if tag.name != before.name {
-        tx.mark_carriers(&tag).await?;
+        tx.mark_carriers::<Tag>(&[tag.id]).await?;
     }
     if tag.classification_id != before.classification_id {
         check_carriers(tx.read(), vec![tag.id]).await?;
@@ -170,6 +170,11 @@ async fn check_carriers(scope: Scope<'_>, tags: Vec<TagId>) -> Result<()> {
     check_exclusive(scope, &links.iter().map(|link| link.asset_id).collect_vec()).await
 }
 
+pub(crate) async fn exclusive_classifications(scope: Scope<'_>) -> Result<Vec<Classification>> {
+    let all = scope.find::<classification::Entity>();
+    scope.all(all.filter(classification::Column::IsExclusive.eq(true))).await
+}
+
 /// Refuses a write that leaves one of these assets with two tags of an exclusive classification.
 pub(crate) async fn check_exclusive(scope: Scope<'_>, assets: &[AssetId]) -> Result<()> {
     let Some((asset, clash)) = clashes(scope, assets).await?.into_iter().next() else {
@@ -184,8 +189,7 @@ pub(crate) async fn clashes(
     scope: Scope<'_>,
     assets: &[AssetId],
 ) -> Result<FxHashMap<AssetId, String>> {
-    let exclusive = scope.find().filter(classification::Column::IsExclusive.eq(true));
-    let exclusive = scope.all::<classification::Entity>(exclusive).await?;
+    let exclusive = exclusive_classifications(scope).await?;
     let mut clashes = FxHashMap::default();
     if exclusive.is_empty() {
         return Ok(clashes);

@@ -69,7 +69,7 @@ pub(crate) async fn edit_term(
     let term = revised(before.clone(), input)?;
     tx.save(&term).await?;
     if (&term.name, &term.synonyms) != (&before.name, &before.synonyms) {
-        tx.mark_carriers(&term).await?;
+        tx.mark_carriers::<Term>(&[term.id]).await?;
     }
     Ok(term)
 }

@@ -216,7 +216,10 @@ fn alter(editor: &mut Editor<'_>, table: AssetId, change: &DdlChange, case: Case
         return;
     }
     let (ids, had_schema) = (editor.schema(table), editor[table].has_schema);
-    let place = |name: &str| ids.iter().position(|id| Some(*id) == editor.column(table, name));
+    let place = |name: &str| {
+        let column = editor.column(table, name)?;
+        ids.iter().position(|id| *id == column)
+    };
     let partition_keys = ids.iter().rev().take_while(|id| editor[**id].is_partition_key).count();
     let mut specs = ids.iter().map(|id| ColumnSpec::named(editor[*id].name.clone())).collect_vec();
     match change {

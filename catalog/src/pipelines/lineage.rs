@@ -2,8 +2,6 @@
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sea_orm::{ColumnTrait, QueryFilter};
-use veinway_entities::edge;
 use veinway_model::{AssetId, AssetKind, CasePolicy, ColumnUse, Origin, PipelineTable};
 
 use super::{
@@ -13,7 +11,7 @@ use super::{
 use crate::{
     Asset, Result,
     assets::Editor,
-    lineage::edges::{self, NewEdge},
+    lineage::{edges::NewEdge, restate},
 };
 
 /// One table's way into another.
@@ -99,19 +97,10 @@ impl Editor<'_> {
         wanted.retain(|edge| edge.from != edge.to);
         self.flush().await?;
 
-        let own = edges::current().filter(edge::Column::Origin.eq(Origin::Crawl));
-        let stored = self.tx.read().by(own, edge::Column::JobId, [job]).await?;
         let missed: FxHashSet<_> =
             flows.iter().flat_map(|flow| flow.missed.iter().copied()).collect();
-        let (mut new, mut ended) = (wanted.iter().cloned().collect::<FxHashSet<_>>(), Vec::new());
-        for edge in stored {
-            if !new.remove(&NewEdge::from(&edge)) && !missed.contains(&edge.from_id) {
-                ended.push(edge.id);
-            }
-        }
-        wanted.retain(|edge| new.remove(edge));
-        edges::close(&mut self.tx, ended).await?;
-        edges::open(&mut self.tx, Origin::Crawl, wanted).await?;
+        restate(&mut self.tx, Origin::Crawl, &[job], wanted, |edge| missed.contains(&edge.from_id))
+            .await?;
         Ok(job)
     }
 

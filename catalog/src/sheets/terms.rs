@@ -2,19 +2,16 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use sea_orm::EntityTrait;
 use veinway_connectors::sheet::{Heading, Row, list};
-use veinway_entities::{asset, asset_term, owner, term};
-use veinway_model::{OwnerId, Patch, TermId, TermStatus, input::UpdateTermInput};
+use veinway_entities::{owner, term};
+use veinway_model::{OwnerId, Patch, TermStatus, input::UpdateTermInput};
 
 use super::{
     import::{Import, no_error},
     labels::{Known, Listed},
 };
 use crate::{
-    Error, Owner, Progress, Result, Term,
-    assets::logged_as,
-    check,
+    Error, Owner, Progress, Result, Term, check,
     labels::terms::revised,
     store::{Scope, WriteTx},
 };
@@ -84,7 +81,7 @@ impl Import {
         let mut owner_names = owner_names(tx.read(), present).await?;
         owner_names.extend(owners.values().map(|owner| (owner.id, owner.name.clone())));
 
-        let (mut changed, mut found_otherwise) = (Vec::new(), Vec::new());
+        let (mut changed, mut with_new_synonyms) = (Vec::new(), Vec::new());
         for row in rows {
             let name = row.trimmed("term");
             let before = stored.remove(&check::key(name));
@@ -109,14 +106,14 @@ impl Import {
                     for (heading, (was, is)) in HEADINGS.iter().zip(both) {
                         self.record(row, &term.name, heading.name, &was, &is);
                     }
-                    found_otherwise.extend((before.synonyms != term.synonyms).then_some(term.id));
+                    with_new_synonyms.extend((before.synonyms != term.synonyms).then_some(term.id));
                 }
             }
             tx.mark(&term);
             changed.push(term);
         }
         tx.put::<term::Entity>(changed).await?;
-        mark_carriers(tx, found_otherwise).await
+        tx.mark_carriers::<Term>(&with_new_synonyms).await
     }
 
     fn edits(&mut self, row: &Row, term: &Term, owners: &Known<Owner>) -> UpdateTermInput {
@@ -153,14 +150,4 @@ impl Import {
             owner_id,
         }
     }
-}
-
-/// Search knows an asset by its terms' synonyms.
-async fn mark_carriers(tx: &mut WriteTx<'_>, terms: Vec<TermId>) -> Result<()> {
-    let links =
-        tx.read().by(asset_term::Entity::find(), asset_term::Column::LabelId, terms).await?;
-    let carriers = links.iter().map(|link| link.asset_id).collect_vec();
-    let carriers = tx.read().get_many::<asset::Entity>(carriers).await?;
-    tx.changes.assets.extend(carriers.iter().map(logged_as));
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! Makes the catalog agree with a listing of a source.
 
 use itertools::Itertools;
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, sea_query::Expr};
 use veinway_connectors::Patterns;
 use veinway_entities::{script, source};
 use veinway_model::{
@@ -71,7 +72,6 @@ impl Catalog {
 
     /// Bookkeeping, so that a crawl that finds nothing new adds nothing to the log.
     async fn note_crawl(&self, id: SourceId, at: Timestamp) -> Result<()> {
-        use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, sea_query::Expr};
         let note = source::Entity::update_many().col_expr(source::Column::CrawledAt, Expr::val(at));
         note.filter(source::Column::Id.eq(id)).exec(self.store.bookkeeping()).await?;
         Ok(())
@@ -203,7 +203,7 @@ impl Editor<'_> {
 fn refuse_mass_delete(known: &[Asset], listed: &Listed<'_>) -> Result<()> {
     let tables = known.iter().filter(|asset| asset.kind == AssetKind::Table).collect_vec();
     let gone = tables.iter().filter(|table| listed.lacks(table)).collect_vec();
-    if gone.len() < 2 || gone.len() * 2 <= tables.len() {
+    if !is_mass_delete(gone.len(), tables.len()) {
         return Ok(());
     }
     Err(Error::conflict(format!(
@@ -213,6 +213,10 @@ fn refuse_mass_delete(known: &[Asset], listed: &Listed<'_>) -> Result<()> {
         tables.len(),
         some_of(gone.iter().map(|table| format!("`{}`", table.qualified_name))),
     )))
+}
+
+pub(crate) fn is_mass_delete(gone: usize, all: usize) -> bool {
+    gone >= 2 && gone * 2 > all
 }
 
 pub(crate) fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {

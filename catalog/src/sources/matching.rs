@@ -38,13 +38,15 @@ impl<'a> Listed<'a> {
     /// Whether the listing proves that a crawled asset no longer exists.
     pub fn lacks(&self, asset: &Asset) -> bool {
         let case = self.listing.table_case;
+        if self.names.contains(&*case.fold(&asset.qualified_name)) {
+            return false;
+        }
+        let path = path_of(asset);
         let is_under = |outer: &Path| {
-            let path = path_of(asset);
             outer.parts().len() <= path.parts().len()
                 && outer.parts().iter().zip(path.parts()).all(|(a, b)| case.same(a, b))
         };
-        !self.names.contains(&*case.fold(&asset.qualified_name))
-            && !self.listing.unreadable.iter().any(|unreadable| is_under(&unreadable.path))
+        !self.listing.unreadable.iter().any(|unreadable| is_under(&unreadable.path))
     }
 
     /// For each table, the assets that it is. The first keeps its id; any others are placeholders
