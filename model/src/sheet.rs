@@ -22,6 +22,7 @@ vocabulary! {
 
 /// A file of at most 5 MiB.
 #[derive(OneofObject)]
+#[graphql(name = "SheetFileInput")]
 pub enum SheetFile {
     /// CSV, as text.
     Csv(String),

@@ -103,7 +103,7 @@ impl AuditEntry {
         self.0.id
     }
 
-    /// Who; `veinway` for a scheduled crawl.
+    /// Who; `veinway` for scheduled work.
     async fn actor(&self) -> &str {
         &self.0.actor
     }

@@ -50,12 +50,7 @@ impl<T: ContainerType, const PART: bool> Connection<T, PART> {
 
     /// Where this page lies.
     async fn page_info(&self) -> PageInfo {
-        PageInfo {
-            has_previous_page: self.0.has_previous,
-            has_next_page: self.0.has_next,
-            start_cursor: self.0.cursors.first().map(Cursor::to_string),
-            end_cursor: self.0.cursors.last().map(Cursor::to_string),
-        }
+        PageInfo::of(&self.0)
     }
 }
 
@@ -96,4 +91,15 @@ pub(crate) struct PageInfo {
     start_cursor: Option<String>,
     /// The cursor of the last item.
     end_cursor: Option<String>,
+}
+
+impl PageInfo {
+    pub fn of<T>(page: &Page<T>) -> Self {
+        Self {
+            has_previous_page: page.has_previous,
+            has_next_page: page.has_next,
+            start_cursor: page.cursors.first().map(Cursor::to_string),
+            end_cursor: page.cursors.last().map(Cursor::to_string),
+        }
+    }
 }

@@ -1,14 +1,14 @@
 //! Spreadsheets, in and out.
 
 use async_graphql::{Context, Object, SimpleObject};
-use veinway_catalog::{self as catalog, Cursor, Result, SheetKind};
+use veinway_catalog::{self as catalog, Result, SheetKind};
 use veinway_model::{
     CsvSeparator, SheetChange, SheetInput,
     input::{AssetFilter, TermFilter},
 };
 
 use crate::{
-    connection::paging,
+    connection::{PageInfo, paging},
     many::Many,
     session::{HasSession, services},
 };
@@ -69,9 +69,9 @@ impl SheetPage {
         self.0.page.total.unwrap_or_default()
     }
 
-    /// Pass it as `after` for the next page. Null on the last.
-    async fn next_cursor(&self) -> Option<String> {
-        self.0.page.cursors.last().filter(|_| self.0.page.has_next).map(Cursor::to_string)
+    /// Where this page lies. Its cursors are those of terms or tables.
+    async fn page_info(&self) -> PageInfo {
+        PageInfo::of(&self.0.page)
     }
 }
 
@@ -121,9 +121,15 @@ impl SheetQuery {
     }
 
     /// The spreadsheet import with this `progressKey`, while it runs on the replica that is asked.
-    async fn import_progress(&self, ctx: &Context<'_>, key: String) -> Option<ImportProgress> {
+    async fn import_progress(
+        &self,
+        ctx: &Context<'_>,
+        progress_key: String,
+    ) -> Option<ImportProgress> {
         let (catalog, caller) = services(ctx);
-        catalog.import_progress(caller, key).map(|(done, total)| ImportProgress { done, total })
+        catalog
+            .import_progress(caller, progress_key)
+            .map(|(done, total)| ImportProgress { done, total })
     }
 }
 

@@ -149,7 +149,7 @@ impl SourceMutation {
         catalog.test_url(caller, &url).await
     }
 
-    /// Long work returns a task at once or, with `wait`, when it has ended.
+    /// Reads a source's tables and columns. Returns the task at once or, with `wait`, when it has ended.
     async fn crawl_source(
         &self,
         ctx: &Context<'_>,

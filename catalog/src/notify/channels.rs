@@ -86,8 +86,8 @@ impl Catalog {
             target,
             sealed: self.key.seal(&serde_json::to_string(&destination).map_err(Error::internal)?),
             filter: Json(filter),
-            wants_alerts: input.alerts,
-            wants_digest: input.digest,
+            wants_alerts: input.wants_alerts,
+            wants_digest: input.wants_digest,
         };
         tx.save(&channel).await?;
         tx.commit_with(channel).await

@@ -13,7 +13,7 @@ use veinway_model::{
 
 use super::{
     apply::find_table,
-    client::Server,
+    client::{PageInfo, Server},
     output::{Output, table},
 };
 
@@ -95,15 +95,15 @@ impl Check {
             results(first: 500, after: $after) { pageInfo { hasNextPage endCursor } nodes {
                 rule { id name severity table { qualifiedName } }
                 outcome actualValue expectedValue message durationMs failingRowsSql checkedAt } } } }";
-        let (mut results, mut after) = (Vec::new(), Value::Null);
+        let (mut results, mut after) = (Vec::new(), None::<String>);
         loop {
             let task: Value = self.server.ask(query, json!({ "id": task, "after": after })).await?;
             let page = &task["results"];
             results.extend(Vec::deserialize(&page["nodes"])?);
-            if page["pageInfo"]["hasNextPage"] == false {
+            after = PageInfo::deserialize(&page["pageInfo"])?.next();
+            if after.is_none() {
                 return Ok(results);
             }
-            after = page["pageInfo"]["endCursor"].clone();
         }
     }
 }

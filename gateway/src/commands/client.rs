@@ -56,6 +56,20 @@ impl fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PageInfo {
+    has_next_page: bool,
+    end_cursor: Option<String>,
+}
+
+impl PageInfo {
+    /// The `after` of the next page, if there is one.
+    pub fn next(self) -> Option<String> {
+        self.end_cursor.filter(|_| self.has_next_page)
+    }
+}
+
 #[derive(Deserialize, Serialize)]
 pub struct Task {
     pub id: String,

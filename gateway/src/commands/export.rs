@@ -1,11 +1,6 @@
 //! `veinway export`: terms, or tables and columns, as CSV.
 
-use std::{
-    fs,
-    io::{ErrorKind, Write, stdout},
-    path::PathBuf,
-    process::ExitCode,
-};
+use std::{fs, path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
@@ -14,7 +9,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use veinway_model::{CsvSeparator, MAX_SHEET_BYTES, MAX_SHEET_ROWS};
 
-use super::{client::Server, one_of};
+use super::{
+    client::{PageInfo, Server},
+    one_of, output,
+};
 
 const PAGE: u64 = 200;
 
@@ -59,7 +57,7 @@ struct Page {
     csv: String,
     row_count: usize,
     total_count: u64,
-    next_cursor: Option<String>,
+    page_info: PageInfo,
 }
 
 impl Export {
@@ -83,7 +81,7 @@ impl Target {
         let query = format!(
             "query($filter: {filter_type}, $separator: CsvSeparator!, $after: String) {{
                 answer: {field}(filter: $filter, separator: $separator, first: {PAGE}, after: $after) {{
-                    csv rowCount totalCount nextCursor }} }}"
+                    csv rowCount totalCount pageInfo {{ hasNextPage endCursor }} }} }}"
         );
         let mut variables = json!({ "filter": filter, "separator": self.separator });
         // Nothing is written until all has come, so a failure never leaves half a file.
@@ -94,7 +92,7 @@ impl Target {
             rows += page.row_count;
             bar.set_length(page.total_count);
             bar.inc(PAGE);
-            let Some(cursor) = page.next_cursor else { break };
+            let Some(cursor) = page.page_info.next() else { break };
             variables["after"] = cursor.into();
         }
         bar.finish_and_clear();
@@ -111,12 +109,7 @@ impl Target {
     }
 
     fn write(&self, csv: &str) -> Result<()> {
-        let Some(file) = &self.output else {
-            return match stdout().write_all(csv.as_bytes()) {
-                Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-                _ => Ok(()),
-            };
-        };
+        let Some(file) = &self.output else { return output::write(csv) };
         fs::write(file, csv).with_context(|| format!("cannot write {}", file.display()))
     }
 }

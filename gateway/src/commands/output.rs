@@ -36,9 +36,13 @@ impl Output {
     }
 }
 
-/// Unlike `println!`, it doesn't panic when the reader, such as `head`, has seen enough.
-pub fn print(text: impl Display) -> Result<()> {
-    match writeln!(stdout(), "{text}") {
+pub fn print(line: impl Display) -> Result<()> {
+    write(format_args!("{line}\n"))
+}
+
+/// Unlike `print!`, it doesn't panic when the reader, such as `head`, has seen enough.
+pub fn write(text: impl Display) -> Result<()> {
+    match write!(stdout(), "{text}") {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }

@@ -23,6 +23,7 @@ pub struct AlertFilter {
 
 /// Where to send notifications. It replaces the channel of the same name.
 #[derive(InputObject)]
+#[graphql(name = "PutNotificationChannelInput")]
 pub struct PutChannelInput {
     /// Unique, whatever its letter case.
     pub name: String,
@@ -38,8 +39,8 @@ pub struct PutChannelInput {
     pub filter: Option<AlertFilter>,
     /// Whether it hears when alerts open and resolve.
     #[graphql(default = true)]
-    pub alerts: bool,
+    pub wants_alerts: bool,
     /// Whether it gets the daily digest of yesterday's failures.
     #[graphql(default)]
-    pub digest: bool,
+    pub wants_digest: bool,
 }

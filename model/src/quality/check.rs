@@ -1,16 +1,65 @@
 //! Each rule type's settings, as the API takes them and the record keeps them.
 
-use async_graphql::{InputObject, OneofObject};
+use std::borrow::Cow;
+
+use async_graphql::{
+    InputObject, InputType, InputValueError, InputValueResult, OneofObject, Value,
+    registry::Registry,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{CustomSqlMode, Decimal, Measure, RuleType};
 use crate::AssetId;
 
-/// What a rule checks: exactly one of these. NULLs fail only `notNull`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, OneofObject)]
-#[graphql(name = "CheckInput")]
-#[serde(rename_all = "camelCase")]
-pub enum Check {
+/// Makes `Check`, and its input, which lacks the one that only an import may make.
+macro_rules! checks {
+    ($($(#[$($doc:tt)+])* $name:ident($settings:ident),)+) => {
+        #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        pub enum Check {
+            $($(#[$($doc)+])* $name($settings),)+
+            /// Another tool runs it, and reports its results.
+            Reported(Reported),
+        }
+
+        /// What a rule checks: exactly one of these. NULLs fail only `notNull`.
+        #[derive(OneofObject)]
+        enum CheckInput {
+            $($(#[$($doc)+])* $name($settings),)+
+        }
+
+        impl InputType for Check {
+            type RawValueType = Self;
+
+            fn type_name() -> Cow<'static, str> {
+                CheckInput::type_name()
+            }
+
+            fn create_type_info(registry: &mut Registry) -> String {
+                CheckInput::create_type_info(registry)
+            }
+
+            fn parse(value: Option<Value>) -> InputValueResult<Self> {
+                Ok(match CheckInput::parse(value).map_err(InputValueError::propagate)? {
+                    $(CheckInput::$name(settings) => Self::$name(settings),)+
+                })
+            }
+
+            fn to_value(&self) -> Value {
+                match self {
+                    $(Self::$name(settings) => CheckInput::$name(settings.clone()).to_value(),)+
+                    Self::Reported(_) => async_graphql::to_value(self).unwrap_or_default(),
+                }
+            }
+
+            fn as_raw_value(&self) -> Option<&Self> {
+                Some(self)
+            }
+        }
+    };
+}
+
+checks! {
     /// The column has a value in every row.
     NotNull(Tolerance),
     /// No value occurs twice in the column. Each row beyond a value's first is a failure.
@@ -43,8 +92,18 @@ pub enum Check {
     SingleValue(SingleValue),
     /// A measure agrees with one on another table, which may be in another source.
     Compare(Compare),
-    /// Another tool runs it, and reports its results. Only an import makes such a rule.
-    Reported(Reported),
+}
+
+/// A check that another tool runs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Reported {
+    /// Who runs it, like `dbt project shop`.
+    pub by: String,
+    /// That tool's own id for it.
+    pub key: String,
+    /// The type of rule that it is most like.
+    pub rule_type: RuleType,
 }
 
 impl Check {
@@ -170,16 +229,6 @@ tolerant_inputs! {
 }
 
 inputs! {
-    /// A check that another tool runs.
-    pub struct Reported as "ReportedInput" {
-        /// Who runs it, like `dbt project shop`.
-        pub by: String,
-        /// That tool's own id for it.
-        pub key: String,
-        /// The type of rule that it is most like.
-        pub rule_type: RuleType,
-    }
-
     /// A query of your own.
     pub struct CustomSql as "CustomSqlInput" {
         /// One read-only query, in the source's dialect, whose outputs have distinct names.

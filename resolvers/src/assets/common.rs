@@ -158,7 +158,7 @@ impl Common {
     }
 
     /// Where its data begins: what lies upstream and is fed by nothing, nearest first.
-    async fn origins(
+    async fn original_sources(
         &self,
         ctx: &Context<'_>,
         #[graphql(default = 50)] first: i32,

@@ -8,13 +8,13 @@ use veinway_model::{Diagnostic, SchemaChange, SchemaColumn, SqlDialect, Timestam
 
 use super::{Column, Common, Row};
 use crate::{
-    connection::{Connection, paging},
+    connection::Connection,
     many::Many,
     session::{HasSession, Nullable},
 };
 
 impl Common {
-    pub(super) async fn all_columns(&self, ctx: &Context<'_>) -> Result<Arc<[Row]>> {
+    async fn all_columns(&self, ctx: &Context<'_>) -> Result<Arc<[Row]>> {
         let columns = ctx.session().load(self.0.id, |catalog, caller, ids| {
             Box::pin(async move {
                 let columns = catalog.columns(caller, ids).await?.into_iter();
@@ -36,20 +36,6 @@ impl Common {
         let columns = self.all_columns(ctx).await?;
         let page = paging.slice(columns.iter(), |column| Cursor::of_column(column));
         Ok(Connection(page.map(|column| column.clone().into())))
-    }
-
-    pub(super) async fn version_page(
-        &self,
-        ctx: &Context<'_>,
-        first: i32,
-        after: Option<String>,
-    ) -> Result<Connection<SchemaVersion>> {
-        let page = ctx.session().load_with(
-            self.0.id,
-            paging(ctx, first, after)?,
-            |catalog, caller, ids, paging| Box::pin(catalog.schema_versions(caller, ids, paging)),
-        );
-        Ok(Connection(page.await?.map(SchemaVersion)))
     }
 
     pub(super) async fn script(&self, ctx: &Context<'_>) -> Nullable<Script> {

@@ -10,7 +10,7 @@ use veinway_model::{
 
 use super::{Column, Common, Database, SchemaVersion, dataset::Script};
 use crate::{
-    connection::Connection,
+    connection::{Connection, paging},
     many::{Many, many},
     quality::{Alert, QualityReport, QualityRule},
     session::{HasSession, Nullable, Session, nullable},
@@ -73,10 +73,15 @@ impl Table {
     async fn schema_versions(
         &self,
         ctx: &Context<'_>,
-        #[graphql(default = 20)] first: i32,
+        #[graphql(default = 50)] first: i32,
         after: Option<String>,
     ) -> Result<Connection<SchemaVersion>> {
-        self.version_page(ctx, first, after).await
+        let page = ctx.session().load_with(
+            self.0.0.id,
+            paging(ctx, first, after)?,
+            |catalog, caller, ids, paging| Box::pin(catalog.schema_versions(caller, ids, paging)),
+        );
+        Ok(Connection(page.await?.map(SchemaVersion)))
     }
 
     /// Its references to other tables.
@@ -129,7 +134,7 @@ impl Table {
     }
 
     /// When its source was last crawled in full. Null until then, and if no crawl has found it.
-    async fn synced_at(&self, ctx: &Context<'_>) -> Nullable<Timestamp> {
+    async fn crawled_at(&self, ctx: &Context<'_>) -> Nullable<Timestamp> {
         let crawled = self.0.0.source_id.filter(|_| self.0.0.origin == model::Origin::Crawl);
         nullable(async {
             Ok(ctx.session().source(crawled).await?.and_then(|source| source.0.crawled_at))
@@ -225,7 +230,7 @@ impl Partition {
     }
 
     /// The name of the partition that it subdivides.
-    async fn parent(&self) -> Option<&str> {
+    async fn parent_name(&self) -> Option<&str> {
         self.0.parent.as_deref()
     }
 

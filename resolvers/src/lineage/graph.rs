@@ -115,7 +115,7 @@ impl LineageEdge {
         self.stored(ctx, |edge| edge.expression).await
     }
 
-    /// SQL, or PERSON for an edge drawn by hand.
+    /// Who recorded it: PERSON for an edge drawn by hand.
     async fn origin(&self, ctx: &Context<'_>) -> Nullable<Origin> {
         self.stored(ctx, |edge| Some(edge.origin)).await
     }

@@ -13,10 +13,10 @@ use super::{
 use crate::session::{HasSession, Nullable, nullable, services};
 
 #[derive(Default)]
-pub struct GraphQuery;
+pub struct LineageQuery;
 
 #[Object]
-impl GraphQuery {
+impl LineageQuery {
     /// Lineage of a script. Stores nothing.
     async fn analyze_sql(&self, ctx: &Context<'_>, input: AnalyzeSqlInput) -> Result<SqlAnalysis> {
         let (catalog, caller) = services(ctx);

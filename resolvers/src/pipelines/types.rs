@@ -147,8 +147,8 @@ impl Pipeline {
         self.status(ctx).await.map(|status| status.pending.map(|count| count as f64)).transpose()
     }
 
-    /// Its unresolved alerts, worst first.
-    async fn alerts(&self, ctx: &Context<'_>) -> Result<Many<Alert>> {
+    /// Its alerts that have not resolved, worst first.
+    async fn open_alerts(&self, ctx: &Context<'_>) -> Result<Many<Alert>> {
         let alerts = ctx
             .session()
             .load(self.0.id, |catalog, caller, ids| Box::pin(catalog.pipeline_alerts(caller, ids)));

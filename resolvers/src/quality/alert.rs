@@ -213,7 +213,8 @@ pub struct AlertSubscription;
 
 #[Subscription]
 impl AlertSubscription {
-    /// Pass an event's cursor as `after` to resume with nothing missed.
+    /// Each time an alert opens, is acknowledged or resolves, once and in order. Pass an event's
+    /// cursor as `after` to resume with nothing missed.
     async fn quality_alerts(
         &self,
         ctx: &Context<'_>,

@@ -40,12 +40,12 @@ impl NotificationChannel {
     }
 
     /// Whether it hears when alerts open and resolve.
-    async fn alerts(&self) -> bool {
+    async fn wants_alerts(&self) -> bool {
         self.0.wants_alerts
     }
 
     /// Whether it gets the daily digest.
-    async fn digest(&self) -> bool {
+    async fn wants_digest(&self) -> bool {
         self.0.wants_digest
     }
 

@@ -66,7 +66,7 @@ impl QualityRule {
         self.0.check.rule_type()
     }
 
-    /// Its settings, in the shape of `CheckInput`.
+    /// Its settings in the shape of `CheckInput` or, if another tool runs it, under `reported`.
     async fn check(&self) -> JsonValue {
         JsonValue::of_input(&*self.0.check)
     }

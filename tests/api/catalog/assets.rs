@@ -27,11 +27,11 @@ async fn a_table_is_declared_changed_deleted_and_returns(store: Engine) {
     let input = json!({ "name": "dwd.orders", "description": "订单 🛒", "tableType": "EXTERNAL",
         "storage": storage, "properties": { "tier": "1" }, "columns": columns });
     let id = put(&gateway, PUT_TABLE, input.clone()).await;
-    let fields = "id status description tableType properties database { name } rowCount syncedAt
+    let fields = "id status description tableType properties database { name } rowCount crawledAt
         storage { location format inputFormat outputFormat }
         columns { nodes { name dataType isNullable defaultValue isPrimaryKey isPartitionKey } }";
     let mut expected = json!({ "id": id, "status": "ACTIVE", "description": "订单 🛒", "tableType": "EXTERNAL",
-        "properties": { "tier": "1" }, "database": { "name": "dwd" }, "rowCount": null, "syncedAt": null,
+        "properties": { "tier": "1" }, "database": { "name": "dwd" }, "rowCount": null, "crawledAt": null,
         "storage": storage, "columns": { "nodes": columns } });
     assert_eq!(table(&gateway, "orders", fields).await, expected);
 

@@ -27,7 +27,7 @@ async fn a_crawl_finds_columns_keys_statistics_and_lineage(engine: Engine) {
         Engine::Mysql => ("ANALYZE TABLE customers", "varchar(20)", "InnoDB"),
     };
     let (gateway, shop) = crawled(engine, &format!("{SHOP} {analyze}")).await;
-    let fields = "tableType rowCount sizeBytes syncedAt sourceCreatedAt storage { format } source { crawledAt }
+    let fields = "tableType rowCount sizeBytes crawledAt sourceCreatedAt storage { format } source { crawledAt }
         columns { nodes { name dataType isNullable defaultValue isPrimaryKey statistics { distinctCount } } }";
     let customers = table(&gateway, "customers", fields).await;
     let columns = &customers["columns"]["nodes"];
@@ -42,8 +42,8 @@ async fn a_crawl_finds_columns_keys_statistics_and_lineage(engine: Engine) {
     );
     assert!(customers["sizeBytes"].as_f64().unwrap() > 0.0);
     assert!(
-        customers["syncedAt"].is_string()
-            && customers["syncedAt"] == customers["source"]["crawledAt"]
+        customers["crawledAt"].is_string()
+            && customers["crawledAt"] == customers["source"]["crawledAt"]
     );
     assert_eq!(customers["sourceCreatedAt"].is_string(), engine == Engine::Mysql);
     let statistics =

@@ -140,16 +140,16 @@ async fn partitions_are_reached_from_their_table() {
     );
     let (gateway, _shop) = crawled(Engine::Postgres, &sql).await;
     assert_eq!(table_names(&gateway).await, ["january", "sales"]);
-    let fields = "columns { nodes { isPartitionKey } } partitions { totalCount nodes { name parent bound } }";
+    let fields = "columns { nodes { isPartitionKey } } partitions { totalCount nodes { name parentName bound } }";
     let sales = table(&gateway, "sales", fields).await;
     assert_eq!(each(&sales["columns"]["nodes"], "/isPartitionKey"), ["false", "true"]);
     let partitions = &sales["partitions"];
     assert_eq!(partitions["totalCount"], 13);
     assert_eq!(
         partitions["nodes"][0],
-        json!({ "name": "m01", "parent": Value::Null, "bound": "FOR VALUES IN (1)" })
+        json!({ "name": "m01", "parentName": Value::Null, "bound": "FOR VALUES IN (1)" })
     );
-    assert_eq!(partitions["nodes"][12]["parent"], "m12");
+    assert_eq!(partitions["nodes"][12]["parentName"], "m12");
     assert_eq!(gateway.id("m12_all").await, gateway.id("sales").await);
     assert_eq!(inputs(&gateway, &gateway.id("january").await).await, ["sales"]);
 }

@@ -18,7 +18,7 @@ async fn open_alerts(gateway: &Gateway) -> Vec<String> {
 }
 
 async fn rule(gateway: &Gateway, on: &str) -> Value {
-    let fields = "rules { id name type column { name } history { totalCount }
+    let fields = "rules { id name type check column { name } history { totalCount }
         latestResult { outcome actualValue message durationMs failingRowsSql checkedAt } }";
     table(gateway, on, fields).await["rules"][0].take()
 }
@@ -29,6 +29,8 @@ async fn results_open_and_resolve_alerts(store: Engine) {
     import(&gateway, &shop).await;
     let unique = rule(&gateway, "revenue").await;
     assert_eq!((&unique["type"], &unique["column"]["name"]), (&json!("UNIQUE"), &json!("name")));
+    let reported = &unique["check"]["reported"];
+    assert_eq!([&reported["by"], &reported["ruleType"]], ["dbt project shop", "UNIQUE"]);
     assert_eq!(unique["latestResult"], json!(null), "it was only compiled");
 
     shop.ran("build", 9, &[("unique_revenue", "fail"), ("not_null_orders", "warn")]);
@@ -74,7 +76,7 @@ async fn the_gateway_never_runs_a_reported_rule_and_keeps_a_persons() {
             .refuses(&format!("mutation {{ {call} {{ id }} }}"), json!({}), "BAD_INPUT", words)
             .await
     };
-    refuses(reported, "only by the tool").await;
+    refuses(reported, "unknown field \"reported\"").await;
     let own = change(&gateway, create("{ unique: {} }")).await;
     let options = json!({ "source": "dw" });
     try_import(&gateway, &shop, options.clone()).await;

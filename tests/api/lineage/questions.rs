@@ -43,14 +43,14 @@ async fn impact_counts_by_kind_and_a_column_reaches_only_its_readers() {
 #[tokio::test]
 async fn origins_and_paths_are_found_for_tables_and_columns() {
     let gateway = shop().await;
-    let fields = "origins { nodes { path { qualifiedName } } }";
+    let fields = "originalSources { nodes { path { qualifiedName } } }";
     let origins = asset(&gateway, "revenue", fields).await;
     assert_eq!(
-        paths(&origins["origins"]),
+        paths(&origins["originalSources"]),
         ["d.raw > d.orders > revenue", "d.rates > d.orders > revenue"]
     );
     let origins = asset(&gateway, "traffic.visits", fields).await;
-    assert_eq!(paths(&origins["origins"]), ["d.raw.id > d.orders.id > traffic.visits"]);
+    assert_eq!(paths(&origins["originalSources"]), ["d.raw.id > d.orders.id > traffic.visits"]);
 
     for (from, to, expected) in [
         ("d.rates", "traffic", "d.rates > d.orders > traffic"),

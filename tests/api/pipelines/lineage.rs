@@ -42,13 +42,13 @@ async fn lineage_follows_the_mapping_and_the_source_and_a_loss_raises_an_alert()
         impact(&gateway, "users.city").await.contains(&"APP.people.city".into()).then_some(())
     })
     .await;
-    assert_eq!(pipeline(&gateway).await["alerts"], json!([]));
+    assert_eq!(pipeline(&gateway).await["openAlerts"], json!([]));
 
     let channel = "mutation($url: String) { putNotificationChannel(input: { name: \"hook\", kind: WEBHOOK, url: $url, secret: \"a secret that is long enough\" }) { __typename } }";
     gateway.ask(channel, json!({ "url": receiver.url })).await;
     declare_users(&gateway, &[("email", "text"), ("ssn", "text"), ("city", "int")]).await;
     let title = "`shop.dbo.users` changed under the pipeline `copy`";
-    let message = await_alerts(&gateway, &[title]).await["alerts"][0]["message"].to_string();
+    let message = await_alerts(&gateway, &[title]).await["openAlerts"][0]["message"].to_string();
     for words in
         ["`age` was dropped", "`APP.people.years`", "`Ages", "`city` was retyped from text to int"]
     {

@@ -52,7 +52,7 @@ async fn create(gateway: &Gateway, input: Value) -> String {
 
 async fn pipeline(gateway: &Gateway) -> Value {
     let query = r#"{ pipeline(name: "copy") { state lastError lagSeconds recordsWritten recordsPending
-        checkedAt alerts { id title message } tables { recordsWritten to { status } } } }"#;
+        checkedAt openAlerts { id title message } tables { recordsWritten to { status } } } }"#;
     gateway.get(query).await
 }
 
@@ -66,7 +66,7 @@ async fn await_state(gateway: &Gateway, state: &str) -> Value {
 
 async fn await_alerts(gateway: &Gateway, titles: &[&str]) -> Value {
     let what = format!("its alerts are {titles:?}");
-    await_pipeline(gateway, &what, |seen| each(&seen["alerts"], "/title") == titles).await
+    await_pipeline(gateway, &what, |seen| each(&seen["openAlerts"], "/title") == titles).await
 }
 
 async fn control(gateway: &Gateway, verb: &str) {

@@ -106,8 +106,9 @@ async fn a_failing_task_is_restarted_ever_more_slowly_and_then_raises_an_alert(s
     assert_eq!(seen["lastError"], "Its sink connector has failed.\nno login with ***");
     connect.until("it has gone on trying", |cluster| cluster.times_of(&restart).len() >= 6).await;
     let times = connect.cluster().times_of(&restart);
-    for (n, pair) in times.windows(2).take(5).enumerate() {
-        assert!(pair[1] - pair[0] >= Duration::from_millis(40 << n), "restart {n} came early");
+    // A wait counts from the start of its round, which is only known to follow the restart before.
+    for (n, three) in times.windows(3).take(4).enumerate() {
+        assert!(three[2] - three[0] >= Duration::from_millis(80 << n), "wait {n} ended early");
     }
 
     connect.edit(&sink, |sink| sink.trace = None).await;
@@ -133,7 +134,7 @@ async fn a_backlog_shows_as_lag_and_raises_an_alert_that_can_be_muted() {
             connect.edit(&meter, |meter| meter.offsets = offsets).await;
             let seen = pipeline(&gateway).await;
             let is_fresh = seen["recordsWritten"] == written as f64;
-            (is_fresh && each(&seen["alerts"], "/title") == titles).then_some(seen)
+            (is_fresh && each(&seen["openAlerts"], "/title") == titles).then_some(seen)
         };
         eventually("the lag is known", look).await
     };
@@ -145,7 +146,10 @@ async fn a_backlog_shows_as_lag_and_raises_an_alert_that_can_be_muted() {
     );
     let mute =
         r#"mutation($id: ID!) { muteAlert(id: $id, until: "2999-01-01T00:00:00Z") { state } }"#;
-    assert_eq!(gateway.ask(mute, json!({ "id": seen["alerts"][0]["id"] })).await["state"], "OPEN");
+    assert_eq!(
+        gateway.ask(mute, json!({ "id": seen["openAlerts"][0]["id"] })).await["state"],
+        "OPEN"
+    );
     assert_eq!(beat_until(100, &[]).await["recordsPending"], 0.0);
 }
 
@@ -162,7 +166,7 @@ async fn a_pipeline_outlives_a_slot_that_can_not_be_dropped() {
     gateway.get(DELETE).await;
     let seen = await_alerts(&gateway, &["The pipeline `copy` can't be deleted"]).await;
     assert!(
-        seen["alerts"][0]["message"].to_string().contains("pg_drop_replication_slot('veinway_")
+        seen["openAlerts"][0]["message"].to_string().contains("pg_drop_replication_slot('veinway_")
     );
     assert!(connect.cluster().connectors.is_empty());
     assert!(

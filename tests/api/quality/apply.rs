@@ -75,8 +75,7 @@ async fn every_check_of_the_api_can_be_written_in_a_file() {
     let shop = shop().await;
     let checks = shop.get("{ __type(name: \"CheckInput\") { inputFields { name } } }").await;
     let (_, known) = apply(&shop, &DEFINITIONS.replace("notNull", "notNul"), &[]).await;
-    // Only an import makes a reported rule.
-    for name in each(&checks["inputFields"], "/name").iter().filter(|name| *name != "reported") {
+    for name in each(&checks["inputFields"], "/name") {
         assert!(known.contains(&format!("`{name}`")), "no {name} in {known}");
     }
 }

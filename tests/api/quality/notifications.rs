@@ -16,8 +16,8 @@ on_each_engine!(
     the_digest_lists_the_rules_that_failed,
 );
 
-const PUT: &str =
-    "mutation($input: PutChannelInput!) { putNotificationChannel(input: $input) { id target } }";
+const PUT: &str = "mutation($input: PutNotificationChannelInput!) {
+    putNotificationChannel(input: $input) { id target } }";
 const SECRET: &str = "a secret of some length";
 
 async fn prompt(setup: Setup) -> Shop {
@@ -167,7 +167,8 @@ async fn a_muted_rule_is_heard_of_only_if_it_still_fails_afterwards(store: Engin
 
 async fn the_digest_lists_the_rules_that_failed(store: Engine) {
     let shop = prompt(setup().on(store).await).await;
-    let mut receiver = webhook(&shop, 0, json!({ "alerts": false, "digest": true })).await;
+    let mut receiver =
+        webhook(&shop, 0, json!({ "wantsAlerts": false, "wantsDigest": true })).await;
     let digest = "mutation { sendDigest(wait: true) { state } }";
     shop.not_null("raw/id").await;
     shop.not_null("clean/id").await;
@@ -201,7 +202,7 @@ async fn an_alert_and_a_scheduled_digest_arrive_by_mail() {
     let shop = prompt(setup().with(&options)).await;
     let address = format!("{}@example.com", unique_name());
     let channel =
-        json!({ "name": "mail", "kind": "EMAIL", "recipients": [address], "digest": true });
+        json!({ "name": "mail", "kind": "EMAIL", "recipients": [address], "wantsDigest": true });
     shop.ask(PUT, json!({ "input": channel })).await;
     shop.rule("Has an id", "raw/id", json!({ "notNull": {} })).await;
     shop.spoil("raw/id", true).await;

@@ -45,14 +45,15 @@ async fn refuses_rows(gateway: &Gateway, kind: &str, sent: Value, expected: &[(u
 async fn export(gateway: &Gateway, kind: &str, separator: &str) -> String {
     let query = format!(
         "query($after: String) {{
-            export{kind}(separator: {separator}, first: 2, after: $after) {{ csv nextCursor }} }}"
+            export{kind}(separator: {separator}, first: 2, after: $after) {{
+                csv pageInfo {{ hasNextPage endCursor }} }} }}"
     );
     let (mut csv, mut after) = (String::new(), Value::Null);
     loop {
         let mut page = gateway.ask(&query, json!({ "after": after })).await;
         csv += page["csv"].as_str().unwrap();
-        after = page["nextCursor"].take();
-        if after.is_null() {
+        after = page["pageInfo"]["endCursor"].take();
+        if page["pageInfo"]["hasNextPage"] == false {
             return csv;
         }
     }

@@ -79,7 +79,7 @@ async fn a_running_import_tells_its_progress() {
     let mut rival = <sqlx::SqliteConnection as sqlx::Connection>::connect(&url).await.unwrap();
     sqlx::raw_sql("BEGIN IMMEDIATE").execute(&mut rival).await.unwrap();
 
-    let progress = "{ importProgress(key: \"mine\") { done total } }";
+    let progress = "{ importProgress(progressKey: \"mine\") { done total } }";
     let watch = async {
         veinway_tests::eventually("the import waits for the lock", async || {
             (gateway.get(progress).await == json!({ "done": 0, "total": 2 })).then_some(())

@@ -88,8 +88,9 @@ async fn walks(gateway: &Gateway, backend: &str) {
     let impact = ask("w.orders", "upstream: 0", impact).await["impact"].take();
     assert_eq!(impact["totalCount"], 3);
     assert_eq!(each(&impact["nodes"][2]["path"], "/name"), ["orders", "paid", "net", "board"]);
-    let origins = ask("w.net", "upstream: 0", "origins(asOf: $asOf) { nodes { asset { name } } }");
-    assert_eq!(each(&origins.await["origins"]["nodes"], "/asset/name"), ["orders"]);
+    let origins =
+        ask("w.net", "upstream: 0", "originalSources(asOf: $asOf) { nodes { asset { name } } }");
+    assert_eq!(each(&origins.await["originalSources"]["nodes"], "/asset/name"), ["orders"]);
 
     let copy = |(from, to): (String, String)| format!("INSERT INTO s.{to} SELECT 1 FROM s.{from}");
     let ring = (0..3).map(|n| (format!("c{n}"), format!("c{}", (n + 1) % 3)));

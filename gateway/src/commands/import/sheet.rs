@@ -103,7 +103,8 @@ impl Sheet {
     async fn follow(&self, key: &str, bar: &ProgressBar) {
         loop {
             tokio::time::sleep(Duration::from_millis(200)).await;
-            let query = "query($key: String!) { answer: importProgress(key: $key) { done total } }";
+            let query = "query($key: String!) {
+                answer: importProgress(progressKey: $key) { done total } }";
             let seen: Value =
                 self.server.ask(query, json!({ "key": key })).await.unwrap_or_default();
             if let (Some(done), Some(total)) = (seen["done"].as_u64(), seen["total"].as_u64()) {
