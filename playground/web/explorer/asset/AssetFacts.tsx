@@ -19,7 +19,7 @@ function factsOfKind(asset: Asset): Fact[] {
       [t("Partitions"), asset.partitions.totalCount > 0 && number(asset.partitions.totalCount)],
       [t("Format"), asset.storage?.format],
       [t("Location"), asset.storage?.location],
-      [t("Crawled"), asset.syncedAt && <Ago time={asset.syncedAt} />],
+      [t("Crawled"), asset.crawledAt && <Ago time={asset.crawledAt} />],
     ];
   }
   if ("dataType" in asset) {

@@ -82,7 +82,7 @@ function Tabs({ asset, chosen }: { asset: Asset; chosen?: string }) {
           {asset.status !== "ACTIVE" && <Status value={asset.status} />}
           {"quality" in asset && <Health quality={asset.quality} />}
         </div>
-        <nav aria-label={t("Views")}>
+        <nav className="link-row" aria-label={t("Views")}>
           {tabs.map((tab) => (
             <Link
               key={tab.title}

@@ -44,7 +44,7 @@ graphql(`
     ... on Table {
       rowCount
       sizeBytes
-      syncedAt
+      crawledAt
       hasSchema
       storage {
         location

@@ -32,7 +32,7 @@ graphql(`
     job {
       id
     }
-    alerts {
+    openAlerts {
       ...AlertRow
     }
   }
@@ -86,7 +86,7 @@ export function PipelineCard(pipeline: PipelineFragment) {
           )}
         </div>
       </div>
-      {pipeline.alerts.map((alert) => (
+      {pipeline.openAlerts.map((alert) => (
         <AlertRow key={alert.id} alert={alert} brief />
       ))}
     </Card>

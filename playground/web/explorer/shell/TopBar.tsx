@@ -55,7 +55,7 @@ export function TopBar() {
         <img src={logo} alt="" width={22} height={22} />
         Veinway
       </Link>
-      <nav aria-label={t("Sections")}>
+      <nav className="link-row" aria-label={t("Sections")}>
         {sections.map(([href, name]) => (
           <Link
             key={href}
