@@ -23,7 +23,7 @@ function request()
 end
 
 function response(status)
-  if status ~= 200 then failures = failures + 1 end
+  if status >= 300 then failures = failures + 1 end
 end
 
 function done(summary)

@@ -1,5 +1,6 @@
 """Installs each peer in the work folder, from its usual registry."""
 
+import json
 import os
 import shutil
 import socket
@@ -8,8 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import Popen
+from urllib.parse import urlsplit
 
-from processes import started, wait_until
+from processes import scratch_folder, started, wait_until
 from setting import Setting, output_of
 
 NO_TELEMETRY = {
@@ -43,6 +45,45 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        return unused.getsockname()[1]
+
+
+@contextmanager
+def marquez(setting: Setting, database_url: str) -> Iterator[str]:
+    home, version = setting.work / "peers/marquez", "0.50.0"
+    if not home.exists():
+        with removed_on_failure(home):
+            artifact = f"-Dartifact=io.github.marquezproject:marquez-api:{version}"
+            output_of(
+                "mvn", "--batch-mode", "dependency:copy", artifact, f"-DoutputDirectory={home}"
+            )
+    database, port = urlsplit(database_url), free_port()
+    connector = {"type": "http", "bindHost": "127.0.0.1"}
+    configuration = {
+        "server": {
+            "applicationConnectors": [connector | {"port": port}],
+            "adminConnectors": [connector | {"port": 0}],
+            "requestLog": {"appenders": []},
+        },
+        "db": {
+            "driverClass": "org.postgresql.Driver",
+            "url": f"jdbc:postgresql://{database.hostname}:{database.port}{database.path}",
+            "user": database.username,
+            "password": database.password,
+        },
+        "migrateOnStartup": True,
+        "search": {"enabled": False},
+        "logging": {"level": "OFF"},
+    }
+    with scratch_folder(setting) as folder:
+        (file := folder / "marquez.yml").write_text(json.dumps(configuration))
+        with started("java", "-jar", home / f"marquez-api-{version}.jar", "server", file):
+            wait_until("Marquez", lambda: is_listening(port), seconds=120)
+            yield f"http://127.0.0.1:{port}"
+
+
 @contextmanager
 def postgraphile(setting: Setting, database_url: str) -> Iterator[tuple[str, Popen]]:
     node, home = setting.work / "peers/node", setting.work / "peers/postgraphile"
@@ -57,8 +98,7 @@ def postgraphile(setting: Setting, database_url: str) -> Iterator[tuple[str, Pop
     script = home / "postgraphile.mjs"
     script.unlink(missing_ok=True)
     script.symlink_to(setting.peer_file(script.name))
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
+    port = free_port()
     env |= {"NODE_ENV": "production", "GRAPHILE_ENV": "production"}
     with started(
         "node", "--preserve-symlinks-main", script, database_url, str(port), env=env

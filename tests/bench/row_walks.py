@@ -9,7 +9,7 @@ from statistics import mean
 import generator
 import stores
 from bolt import Bolt, cypher_request
-from clients import graphql_request
+from clients import graphql_request, http_request
 from processes import Gateway, gateway
 from setting import Setting, require_equal, server
 from timing import figure, in_turns, latencies, report, report_overhead, report_speedup, seconds_of
@@ -23,6 +23,8 @@ CYPHER_IMPACT = f"{CYPHER_REACH} RETURN count(DISTINCT t)"
 # On a cycle, Cypher also reaches the table that it started from.
 CYPHER_OTHERS = f"{CYPHER_REACH} WITH DISTINCT t WHERE t.qualifiedName <> $n RETURN count(t)"
 LINEAGE_STARTS, IMPACT_STARTS = 1_000, 20
+# Neo4j runs a short statement several times faster once Java has compiled its code.
+WARM_UP_PASSES = 3
 
 
 @contextmanager
@@ -78,6 +80,8 @@ def measure(
             partial(mean_time, ours.send, [graphql_request(query, n=name) for name in names]),
             partial(mean_time, neo4j.send, [cypher_request(cypher, n=name) for name in names]),
         )
+        if query == LINEAGE:
+            in_turns(WARM_UP_PASSES, *sides)
         show(work, in_turns(setting.rounds, *sides))
 
 
@@ -87,6 +91,8 @@ def embedded(setting: Setting) -> None:
         pass  # The peer's data is the copy that a gateway keeps there.
     with gateway(setting, store.data) as ours:
         ours.settle()
+        floor = mean(latencies(ours.send, [http_request("GET", "/healthz")] * LINEAGE_STARTS))
+        report("an HTTP request that does nothing", figure(floor, "ms"))
         measure(
             setting,
             ours,

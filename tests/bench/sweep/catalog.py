@@ -68,7 +68,7 @@ QUERIES = [
 WALK = f"(first: 500, after: $after) {{ nodes {{ id }} {PAGE} }}"
 READS = [
     *map(query, QUERIES),
-    query('importProgress(key: "none") { done }', may_be_null=True),
+    query('importProgress(progressKey: "none") { done }', may_be_null=True),
     paged(f"tables{WALK}"),
     paged(f"assets{WALK}"),
     paged(f"terms{WALK}"),

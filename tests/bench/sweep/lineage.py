@@ -14,14 +14,14 @@ QUESTIONS = [
     f"lineage(upstream: 100, downstream: 100, maxNodes: 5000) {GRAPH}",
     f"impact {REACHED}",
     "impact { totalCount }",
-    f"origins {REACHED}",
+    f"originalSources {REACHED}",
 ]
 OF_TABLES = [
     f"lineage(asOf: $now, upstream: 5, downstream: 5) {GRAPH}",
     "lineage(includeJobs: true, downstream: 3) { nodes { assetId } edgesThroughJobs { from to } }",
     "impact(asOf: $now) { totalCount }",
     "impact(kinds: [JOB, DASHBOARD]) { countsByKind { kind count } nodes { depth } }",
-    "origins(asOf: $now) { totalCount }",
+    "originalSources(asOf: $now) { totalCount }",
     "columns { nodes { lineage { edges { from to } } } }",
 ]
 

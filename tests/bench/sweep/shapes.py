@@ -47,7 +47,7 @@ def building(size: Sizes) -> list[Case]:
         command("apply $folder/rules.yaml", once=True, things=2 * size.source_tables),
         once(f"runQualityChecks(wait: true) {TASK}"),
         Case("a rule's results, written straight into the record", lengthen_history, once=True),
-        once(f"putNotificationChannel(input: {{{CHANNEL}, digest: true}}) {{ id }}"),
+        once(f"putNotificationChannel(input: {{{CHANNEL}, wantsDigest: true}}) {{ id }}"),
     ]
 
 
