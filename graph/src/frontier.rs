@@ -106,8 +106,8 @@ pub trait Frontier: Send + Sync {
         Ok(None)
     }
 
-    /// In one round trip, at least the edges that expanding every node within the query's depths
-    /// would give; or `None` to have the walk ask level by level.
+    /// In one round trip, at least the edges that the query's walk would cross or count; or `None`
+    /// to have the walk ask level by level.
     async fn surroundings(&self, _query: &LineageQuery) -> Result<Option<Vec<Edge>>> {
         Ok(None)
     }

@@ -27,6 +27,8 @@ pub struct LineageRequest {
     /// From a column: the edges to follow, if not just DIRECT ones.
     pub uses: Option<Vec<ColumnUse>>,
     pub include_jobs: bool,
+    /// Whether each node needs the number of its neighbours that are left out.
+    pub counts_hidden: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -142,6 +144,7 @@ impl Graph {
             downstream: within("downstream", request.downstream, 0, MAX_DEPTH)?,
             max_nodes: within("maxNodes", request.max_nodes, 1, MAX_NODES)? as usize,
             layer: layer(kind, request.uses.as_deref()),
+            counts_hidden: request.counts_hidden,
         };
         let (query, view) = (&query, &self.view(start, kind, request.as_of).await?);
         let walk = |graph| async move { Walk::new(&*view.over(graph)).lineage(query).await };

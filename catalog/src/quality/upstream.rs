@@ -13,6 +13,7 @@ const UPSTREAM: LineageRequest = LineageRequest {
     as_of: None,
     uses: None,
     include_jobs: false,
+    counts_hidden: false,
 };
 
 pub(super) struct Upstream {

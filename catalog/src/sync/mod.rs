@@ -20,7 +20,6 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
-    time::Instant,
 };
 
 use async_trait::async_trait;
@@ -100,8 +99,7 @@ pub(crate) struct Projection {
     is_down: AtomicBool,
     /// The state of each tenant's copy, if the backend is not shared. Else it is in the record.
     states: Mutex<FxHashMap<TenantId, follower::Model>>,
-    /// The generation of each tenant's that a read last found sound, and when.
-    vouched: Mutex<FxHashMap<TenantId, (i64, Instant)>>,
+    vouched: Mutex<FxHashMap<TenantId, serving::Vouched>>,
 }
 
 impl Projection {

@@ -19,6 +19,20 @@ const FRESH_PATIENCE: Duration = Duration::from_secs(10);
 /// How long a generation that was found sound is trusted. No restore of the record is quicker.
 const TRUST: Duration = Duration::from_secs(1);
 
+/// How long walks go on using a generation without asking the record whether it still serves. One
+/// that was replaced stays for much longer.
+const RECALL: Duration = Duration::from_millis(100);
+
+/// A generation that a read found sound.
+#[derive(Clone, Copy)]
+pub(super) struct Vouched {
+    generation: i64,
+    checked_at: Instant,
+    /// How far it had come, when it was last seen to serve.
+    revision: Revision,
+    served_at: Instant,
+}
+
 /// What a read needs of a projection.
 #[derive(Clone, Copy)]
 pub(super) enum Need {
@@ -40,6 +54,15 @@ impl Catalog {
     ) -> Result<Option<Target<'_>>> {
         let (start, mut pause) = (Instant::now(), Duration::from_millis(1));
         while copy.is_up() {
+            if let Need::Current(revision) = need
+                && let Some(&known) = copy.vouched.lock().get(&tenant)
+                && copy.backend.is_shared()
+                && known.revision >= revision
+                && known.served_at.elapsed() < RECALL
+            {
+                let generation = known.generation;
+                return Ok(Some(Target { record: self.store.read(tenant), generation }));
+            }
             let state = self.state(copy, tenant).await?;
             let is_failing = state.last_error.is_some();
             let is_quick = state.generation.is_some() && !copy.backend.is_shared();
@@ -54,7 +77,7 @@ impl Catalog {
             };
             if let Some(generation) = state.generation.filter(|_| state.revision >= revision) {
                 let target = Target { record: self.store.read(tenant), generation };
-                if self.is_sound(copy, target).await? {
+                if self.is_sound(copy, target, state.revision).await? {
                     return Ok(Some(target));
                 }
             }
@@ -71,12 +94,18 @@ impl Catalog {
 
     /// Whether the generation stands on a commit of the log. After a restore it may hold writes
     /// that the record has lost, and a read can come before the follower finds that out.
-    async fn is_sound(&self, copy: &Projection, target: Target<'_>) -> Result<bool> {
-        let (tenant, now) = (target.record.tenant, Instant::now());
-        let vouched = copy.vouched.lock().get(&tenant).copied();
-        if vouched
-            .is_some_and(|(generation, at)| generation == target.generation && now - at < TRUST)
+    async fn is_sound(
+        &self,
+        copy: &Projection,
+        target: Target<'_>,
+        revision: Revision,
+    ) -> Result<bool> {
+        let (tenant, generation, now) = (target.record.tenant, target.generation, Instant::now());
+        if let Some(known) = copy.vouched.lock().get_mut(&tenant)
+            && known.generation == generation
+            && now - known.checked_at < TRUST
         {
+            (known.revision, known.served_at) = (revision, now);
             return Ok(true);
         }
         let position = copy.position(target).await.inspect_err(|error| copy.note_failure(error));
@@ -86,7 +115,8 @@ impl Catalog {
                 Err(error) if error.code == Code::CursorExpired => {}
                 found => {
                     found?;
-                    copy.vouched.lock().insert(tenant, (target.generation, now));
+                    let vouched = Vouched { generation, checked_at: now, revision, served_at: now };
+                    copy.vouched.lock().insert(tenant, vouched);
                     return Ok(true);
                 }
             }

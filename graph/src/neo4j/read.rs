@@ -140,14 +140,15 @@ impl Frontier for Neo4jGraph {
     }
 
     async fn surroundings(&self, query: &LineageQuery) -> Result<Option<Vec<Edge>>> {
-        let LineageQuery { start, upstream, downstream, max_nodes, layer } = *query;
+        let LineageQuery { start, upstream, downstream, max_nodes, layer, counts_hidden } = *query;
         if upstream.max(downstream) > MAX_LITERAL_DEPTH {
             return Ok(None);
         }
-        let side = |direction, depth| {
-            let reach = match depth {
-                0 => "WITH start AS n".into(),
-                _ => {
+        let side = |direction, depth: u32| {
+            let reach = match depth.checked_sub(u32::from(!counts_hidden)) {
+                None => return "[]".into(),
+                Some(0) => "WITH start AS n".into(),
+                Some(depth) => {
                     let arrow = arrow(direction, "", layer, &format!("*0..{depth}"));
                     format!("MATCH (start){arrow}(n) WITH DISTINCT n")
                 }

@@ -16,6 +16,9 @@ pub struct LineageQuery {
     /// Counts the start, which is always shown.
     pub max_nodes: usize,
     pub layer: Layer,
+    /// Without it every count of hidden neighbours is 0, and the outermost nodes, which are often
+    /// most of them, are not expanded.
+    pub counts_hidden: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,7 +106,8 @@ impl Walk<'_> {
         let mut truncated = false;
         for hops in 1.. {
             // The start is expanded on a side of depth 0 too, to count what is hidden there.
-            for side in sides.iter_mut().filter(|side| hops <= side.max_hops.max(1)) {
+            let least = u32::from(query.counts_hidden);
+            for side in sides.iter_mut().filter(|side| hops <= side.max_hops.max(least)) {
                 side.expand(self, layer).await?;
             }
             if sides.iter().all(|side| side.waiting.is_empty()) {
@@ -116,7 +120,10 @@ impl Walk<'_> {
             }
         }
 
-        let hidden = self.hidden_neighbors(&sides, &depths, layer).await?;
+        let hidden = match query.counts_hidden {
+            true => self.hidden_neighbors(&sides, &depths, layer).await?,
+            false => FxHashMap::default(),
+        };
         let node = |(&id, &depth)| LineageNode {
             id,
             depth,

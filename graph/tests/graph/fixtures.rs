@@ -40,7 +40,14 @@ pub fn flows(pairs: impl IntoIterator<Item = (i64, i64)>) -> Vec<Edge> {
 }
 
 pub fn around(start: i64, upstream: u32, downstream: u32, max_nodes: usize) -> LineageQuery {
-    LineageQuery { start: AssetId(start), upstream, downstream, max_nodes, layer: Layer::DATASETS }
+    LineageQuery {
+        start: AssetId(start),
+        upstream,
+        downstream,
+        max_nodes,
+        layer: Layer::DATASETS,
+        counts_hidden: true,
+    }
 }
 
 pub fn everything(start: i64, kinds: Option<&[AssetKind]>) -> ImpactQuery<'_> {

@@ -60,6 +60,11 @@ async fn check_lineage(walk: Walk<'_>, edges: &[Edge], query: LineageQuery) {
     let lineage = walk.lineage(&query).await.unwrap();
     assert_eq!(lineage, Walk::new(&Plain(edges)).lineage(&query).await.unwrap());
 
+    let mut uncounted = lineage.clone();
+    uncounted.nodes.iter_mut().for_each(|node| node.hidden_neighbors = 0);
+    let quick = LineageQuery { counts_hidden: false, ..query };
+    assert_eq!(walk.lineage(&quick).await.unwrap(), uncounted);
+
     let (mut depths, mut crossed) = (BTreeMap::<AssetId, i32>::new(), BTreeSet::new());
     for (direction, sign, max) in
         [(Downstream, 1, query.downstream), (Upstream, -1, query.upstream)]

@@ -136,7 +136,16 @@ impl Common {
         #[graphql(default, desc = "Draws each job as a node, at no cost in depth.")]
         include_jobs: bool,
     ) -> Nullable<Lineage> {
-        let request = LineageRequest { upstream, downstream, max_nodes, as_of, uses, include_jobs };
+        let counts_hidden = ctx.look_ahead().field("nodes").field("hiddenNeighbors").exists();
+        let request = LineageRequest {
+            upstream,
+            downstream,
+            max_nodes,
+            as_of,
+            uses,
+            include_jobs,
+            counts_hidden,
+        };
         Some(ctx.session().lineage(&self.0, request).await)
     }
 

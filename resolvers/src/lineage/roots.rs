@@ -75,6 +75,7 @@ impl LineageQuery {
                 as_of: until,
                 uses: None,
                 include_jobs: false,
+                counts_hidden: false,
             };
             Ok(Some(LineageDiff(
                 catalog.graph(caller).await?.diff(asset_id, start.kind, since, request).await?,
