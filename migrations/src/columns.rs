@@ -100,6 +100,11 @@ impl<'a, 'c> NewTable<'a, 'c> {
         self.index(columns).amend_index(IndexCreateStatement::unique)
     }
 
+    /// Lets the last index answer conditions on these columns too, with no look at the rows.
+    pub fn covering(self, columns: &[&'static str]) -> Self {
+        self.amend_index(|index| columns.iter().fold(index, |index, column| index.col(*column)))
+    }
+
     /// Leaves the rows in which `column` is null out of the last index, where the database can.
     pub fn where_present(self, column: &'static str) -> Self {
         if self.manager.get_database_backend() == DbBackend::MySql {

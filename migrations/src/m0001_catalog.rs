@@ -83,8 +83,12 @@ fn assets<'a, 'c>(m: &'a SchemaManager<'c>) -> Vec<NewTable<'a, 'c>> {
             .optional(Text, &["description", "data_type", "default_value"])
             .belongs_to("parent_id", "asset")
             .index(&["parent_id"])
-            // Columns are most of the rows and have no sort key, which keeps this index small.
+            // Columns are most of the rows and have no sort key, which keeps these indexes small.
             .index(&["tenant_id", "kind", "sort_key", "id"])
+            .covering(&["status", "table_type", "source_id", "parent_id"])
+            .where_present("sort_key")
+            .index(&["parent_id", "sort_key", "id"])
+            .covering(&["status"])
             .where_present("sort_key"),
         side_table("asset_name")
             .required(Long, &["tail_digest", "name_digest"])
@@ -217,7 +221,7 @@ fn quality<'a, 'c>(m: &'a SchemaManager<'c>) -> Vec<NewTable<'a, 'c>> {
             .optional(Text, &["actual", "expected", "failing_rows_sql"])
             .belongs_to("rule_id", "quality_rule")
             .index(&["rule_id", "id"])
-            .index(&["task_id"])
+            .index(&["task_id", "id"])
             .index(&["checked_at"]),
         NewTable::tenanted(m, "alert")
             .with_id()

@@ -199,7 +199,9 @@ impl Catalog {
         paging: &Paging,
     ) -> Result<Vec<Page<Asset>>> {
         let tables = |id: &AssetId| {
-            asset::Entity::find().filter(asset::Column::ParentId.eq(*id)).filter(is_live())
+            let tables = asset::Entity::find().filter(asset::Column::ParentId.eq(*id));
+            // Naming the index's own condition lets the planner use it.
+            tables.filter(asset::Column::SortKey.is_not_null()).filter(is_live())
         };
         let order = Order::ByKey(asset::Column::SortKey, asset::Column::Id);
         self.store

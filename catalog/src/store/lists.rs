@@ -75,7 +75,7 @@ impl Scope<'_> {
         Ok(self.pages(vec![list], order, paging).await?.remove(0))
     }
 
-    /// A page of the ids of a list by `key`, for rows that the cache may hold.
+    /// A page of the ids of a list by `key`, which an index alone can give.
     pub async fn page_of_ids<E: Tenanted>(
         self,
         list: Select<E>,
