@@ -21,6 +21,14 @@ pub(crate) async fn nullable<T>(value: impl Future<Output = Result<Option<T>>>) 
     value.await.transpose()
 }
 
+/// For large values. A loader gives a copy to each field that asks, and thousands of edges may ask
+/// for one job's SQL.
+pub(crate) async fn shared<K: Key, V>(
+    read: impl Future<Output = Result<FxHashMap<K, V>>>,
+) -> Result<FxHashMap<K, Arc<V>>> {
+    Ok(read.await?.into_iter().map(|(key, value)| (key, Arc::new(value))).collect())
+}
+
 pub struct Session {
     pub(crate) catalog: Catalog,
     pub(crate) caller: Caller,

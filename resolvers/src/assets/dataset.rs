@@ -10,7 +10,7 @@ use super::{Column, Common, Row};
 use crate::{
     connection::Connection,
     many::Many,
-    session::{HasSession, Nullable},
+    session::{HasSession, Nullable, shared},
 };
 
 impl Common {
@@ -41,7 +41,7 @@ impl Common {
     pub(super) async fn script(&self, ctx: &Context<'_>) -> Nullable<Script> {
         let script = ctx
             .session()
-            .load(self.0.id, |catalog, caller, ids| Box::pin(catalog.scripts(caller, ids)));
+            .load(self.0.id, |catalog, caller, ids| Box::pin(shared(catalog.scripts(caller, ids))));
         script
             .await
             .map(|script| script.filter(|script| !script.text.is_empty()).map(Script))
@@ -89,7 +89,7 @@ impl SchemaVersion {
     }
 }
 
-pub(crate) struct Script(catalog::Script);
+pub(crate) struct Script(Arc<catalog::Script>);
 
 /// The SQL that an asset's lineage comes from.
 #[Object]

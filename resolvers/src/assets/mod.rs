@@ -16,24 +16,17 @@ pub(crate) use dataset::SchemaVersion;
 pub(crate) use interface::{AnyAsset, wrap};
 pub(crate) use kinds::{Api, Application, Dashboard, Database, File, Job, Topic};
 pub use roots::{AssetMutation, AssetQuery};
-use rustc_hash::FxHashMap;
 pub(crate) use table::Table;
-use veinway_catalog::{Caller, Catalog, Error, NameQuery, Result};
+use veinway_catalog::{Error, NameQuery, Result};
 use veinway_model::AssetId;
 
-use crate::{many::Many, session::Session};
+use crate::{
+    many::Many,
+    session::{Session, shared},
+};
 
 /// Loaders hand one row to many fields, so it is shared and not copied.
 pub(crate) type Row = Arc<veinway_catalog::Asset>;
-
-async fn rows(
-    catalog: &Catalog,
-    caller: &Caller,
-    ids: &[AssetId],
-) -> Result<FxHashMap<AssetId, Row>> {
-    let rows = catalog.assets(caller, ids).await?;
-    Ok(rows.into_iter().map(|(id, row)| (id, Arc::new(row))).collect())
-}
 
 fn no_asset(argument: &'static str, id: AssetId) -> Error {
     Error::not_found(argument, format!("asset with the id {id}"))
@@ -41,7 +34,7 @@ fn no_asset(argument: &'static str, id: AssetId) -> Error {
 
 impl Session {
     pub(crate) async fn find_asset(&self, id: AssetId) -> Result<Option<Row>> {
-        self.load(id, |catalog, caller, ids| Box::pin(rows(catalog, caller, ids))).await
+        self.load(id, |catalog, caller, ids| Box::pin(shared(catalog.assets(caller, ids)))).await
     }
 
     /// An asset that the record refers to. Those are never removed, only marked as deleted.
@@ -68,7 +61,7 @@ impl Session {
         let ids: Arc<[AssetId]> = ids.into_iter().collect();
         let found = self.load_with(ids, (), |catalog, caller, lists, ()| {
             Box::pin(async move {
-                let rows = rows(catalog, caller, &lists.concat()).await?;
+                let rows = shared(catalog.assets(caller, &lists.concat())).await?;
                 let row = |id: &AssetId| rows.get(id).cloned().ok_or_else(|| no_asset("id", *id));
                 Ok(lists
                     .iter()
