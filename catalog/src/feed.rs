@@ -50,6 +50,10 @@ struct Recent {
 
 impl Catalog {
     async fn entries(&self, caller: &Caller, commits: Vec<Commit>) -> Result<Vec<Arc<Entry>>> {
+        if !commits.is_empty() {
+            // A commit can be read a moment before its writer has told the cache.
+            self.store.note_write();
+        }
         let ids = commits.iter().flat_map(|commit| &commit.changes.alert_events).map(|(id, _)| *id);
         let alerts = self.alerts(caller, &ids.collect_vec()).await?;
         let entry = |commit: Commit| {

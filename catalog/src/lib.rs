@@ -42,7 +42,9 @@ pub use pipelines::*;
 pub use quality::*;
 pub use search::{Found, SearchHit, SearchRequest, SearchResults};
 pub use sheets::{SheetImport, SheetKind, SheetPage};
-pub use store::{CacheSettings, Commit, Position, count_queries, queries_so_far, with_cache};
+pub use store::{
+    CacheSettings, Commit, Position, count_queries, poll_with_cache, queries_so_far, with_cache,
+};
 pub use sync::{ElasticsearchOptions, Lease, Obsolete, ProjectionStatus, Projections, SearchStore};
 pub use veinway_entities::{
     alert::Model as Alert, api_key::Model as ApiKey, asset::Model as Asset,

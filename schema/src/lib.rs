@@ -15,7 +15,7 @@ use async_graphql::{Request, Response, parser::types::OperationType, value};
 use futures::{FutureExt, StreamExt, stream, stream::BoxStream};
 pub use request::Prepared;
 use tracing::Instrument;
-use veinway_catalog::{Caller, Catalog, Code, Error, count_queries, with_cache};
+use veinway_catalog::{Caller, Catalog, Code, Error, count_queries, poll_with_cache, with_cache};
 use veinway_resolvers::{Executable, Session};
 
 pub use self::errors::refusal;
@@ -108,7 +108,8 @@ impl Api {
             Err(error) => return stream::iter([self.errors.coded(refusal(error))]).boxed(),
         };
         let session = Session::new(self.catalog.clone(), caller);
-        let events = self.schema.subscribe(prepared.request.data(session.clone()));
+        let mut events = self.schema.subscribe(prepared.request.data(session.clone()));
+        let events = stream::poll_fn(move |cx| poll_with_cache(|| events.poll_next_unpin(cx)));
         let settled = move |response| {
             let _held = &place;
             api.errors.coded(session.settle().map_or_else(refusal, |_| response))

@@ -45,6 +45,11 @@ pub async fn with_cache<T>(query: impl Future<Output = T>) -> T {
     QUERY_BEGAN.scope(Instant::now(), query).await
 }
 
+/// The same for one poll of a subscription, which sees every write from before that poll.
+pub fn poll_with_cache<T>(poll: impl FnOnce() -> T) -> T {
+    QUERY_BEGAN.sync_scope(Instant::now(), poll)
+}
+
 /// What an entry holds. Each shelf has one type of value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, EnumCount)]
 pub enum Shelf {
@@ -101,8 +106,7 @@ impl Cache {
         })
     }
 
-    /// Call it before a write is acknowledged.
-    pub fn note_write(&self) {
+    fn note_write(&self) {
         if let Some(wrote_at) = &self.wrote_at {
             let mut wrote_at = wrote_at.write();
             *wrote_at = Instant::now();
@@ -119,6 +123,13 @@ impl Cache {
     fn follower(&self, tenant: TenantId) -> Arc<Follower> {
         let known = self.tenants.read().get(&tenant).cloned();
         known.unwrap_or_else(|| self.tenants.write().entry(tenant).or_default().clone())
+    }
+}
+
+impl Store {
+    /// Call it before anyone is told of a write.
+    pub fn note_write(&self) {
+        self.cache.iter().for_each(Cache::note_write);
     }
 }
 

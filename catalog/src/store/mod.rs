@@ -9,7 +9,7 @@ mod log;
 mod scope;
 mod write;
 
-pub use cache::{CacheSettings, Shelf, with_cache};
+pub use cache::{CacheSettings, Shelf, poll_with_cache, with_cache};
 pub(crate) use connect::Store;
 pub use connect::{count_queries, queries_so_far};
 pub(crate) use lists::Order;

@@ -14,7 +14,6 @@ use veinway_model::{Action, AssetId, AuditSubject, Changes, Revision, TenantId, 
 
 use super::{
     Scope, Store, arrays,
-    cache::Cache,
     scope::{Db, key_column, values},
 };
 use crate::{Caller, Error, Result, access::audit, labels::propagation};
@@ -284,7 +283,7 @@ impl WriteTx<'_> {
         let entry = commit::Model { tenant_id, revision, nonce, committed_at, actor, changes };
         self.insert::<commit::Entity>(vec![entry]).await?;
         let committed = self.db.commit().await;
-        self.store.cache.iter().for_each(Cache::note_write);
+        self.store.note_write();
         committed?;
         self.store.ring();
         Ok(())
