@@ -159,12 +159,12 @@ impl Document {
     pub fn digest(&self) -> u64 {
         let lists = [&self.synonyms, &self.tags, &self.terms, &self.owners];
         let content = (
-            (self.id, self.parent, self.kind, self.status),
+            (self.id, self.parent, <&str>::from(self.kind), self.status.map(<&str>::from)),
             (&self.name, &self.qualified_name, &self.description, &self.source, &self.database),
             self.columns.iter().sorted_unstable().collect_vec(),
             lists.map(|list| list.iter().sorted_unstable().collect_vec()),
         );
-        xxh3_64(&serde_json::to_vec(&content).expect("strings and numbers serialize"))
+        xxh3_64(&postcard::to_allocvec(&content).expect("strings and numbers serialize"))
     }
 
     /// Orders equal matches: by kind, then the shorter name, of which more has matched.

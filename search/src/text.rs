@@ -18,8 +18,8 @@ pub enum Script {
 
 fn script(c: char) -> Option<Script> {
     match c {
-        _ if !c.is_alphanumeric() => None,
         _ if c.is_ascii_alphabetic() => Some(Script::Letters),
+        _ if !c.is_alphanumeric() => None,
         '\u{3005}'..='\u{9FFF}'
         | '\u{AC00}'..='\u{D7AF}'
         | '\u{F900}'..='\u{FAFF}'
@@ -69,7 +69,9 @@ pub fn for_each_token(text: &str, mut visit: impl FnMut(Range<usize>)) {
         match script {
             Script::Digits => visit(run),
             Script::Letters => {
-                humps(text, run.clone()).filter(|hump| *hump != run).for_each(&mut visit);
+                if !text[run.clone()].bytes().all(|byte| byte.is_ascii_lowercase()) {
+                    humps(text, run.clone()).filter(|hump| *hump != run).for_each(&mut visit);
+                }
                 visit(run);
             }
             Script::Unspaced => {
