@@ -87,7 +87,7 @@ impl Catalog {
             tx.delete::<notice::Entity>(ids).await?;
             deliveries::queue(&mut tx, notifications).await?;
         }
-        tx.commit().await
+        tx.commit_quietly().await
     }
 
     async fn notifications_of(

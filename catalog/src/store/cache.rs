@@ -37,17 +37,18 @@ pub struct CacheSettings {
 }
 
 tokio::task_local! {
-    static QUERY_BEGAN: Instant;
+    /// None within a subscription, which has no one beginning.
+    static QUERY_BEGAN: Option<Instant>;
 }
 
 /// Lets `query` read from the cache. It must not write, or wait for a write that it should see.
 pub async fn with_cache<T>(query: impl Future<Output = T>) -> T {
-    QUERY_BEGAN.scope(Instant::now(), query).await
+    QUERY_BEGAN.scope(Some(Instant::now()), query).await
 }
 
-/// The same for one poll of a subscription, which sees every write from before that poll.
+/// The same for one poll of a subscription, each of whose reads sees every earlier write.
 pub fn poll_with_cache<T>(poll: impl FnOnce() -> T) -> T {
-    QUERY_BEGAN.sync_scope(Instant::now(), poll)
+    QUERY_BEGAN.sync_scope(None, poll)
 }
 
 /// What an entry holds. Each shelf has one type of value.
@@ -236,7 +237,8 @@ impl<'a> Scope<'a> {
         else {
             return Ok(Memo(None));
         };
-        let (follower, horizon) = (cache.follower(self.tenant), cache.horizon(began));
+        let horizon = cache.horizon(began.unwrap_or_else(Instant::now));
+        let follower = cache.follower(self.tenant);
         if !follower.has_looked_since(horizon) {
             Box::pin(follower.catch_up(store, self.tenant, horizon)).await?;
         }

@@ -247,8 +247,8 @@ impl WriteTx<'_> {
         Box::pin(self.commit()).await.map(|()| answer)
     }
 
-    /// For schedules and the history of job runs, which no follower of the log looks at. If nothing
-    /// else was written, the write gets no revision and no audit entry.
+    /// For what no follower of the log looks at, such as schedules and the history of job runs. If
+    /// nothing else was written, the write gets no revision and no audit entry.
     pub async fn commit_quietly(self) -> Result<()> {
         if self.has_new_ids || self.changes != Changes::default() {
             return Box::pin(self.commit()).await;

@@ -34,7 +34,7 @@ async fn a_frozen_writer_loses_the_lock_on_postgres() {
 #[ignore = "needs MySQL or MariaDB"]
 async fn a_frozen_writer_loses_the_lock_on_mysql() {
     let waiters = "SELECT 1 FROM information_schema.processlist
-        WHERE db = DATABASE() AND info LIKE 'UPDATE `tenant`%'";
+        WHERE db = DATABASE() AND info LIKE 'SELECT `tenant`%FOR UPDATE'";
     a_frozen_writer_loses_the_lock(Engine::Mysql, waiters).await;
 }
 
