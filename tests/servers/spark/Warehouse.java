@@ -31,6 +31,7 @@ public class Warehouse {
     }
   }
 
+  /** Starts the servers, which then keep the JVM alive. */
   public static void main(String[] arguments) throws Exception {
     // Otherwise the servers that did start would keep a failed JVM alive.
     Thread.currentThread().setUncaughtExceptionHandler((thread, error) -> {
@@ -83,7 +84,9 @@ public class Warehouse {
       try {
         SparkSession session = spark.newSession();
         for (String statement : script.split(";")) {
-          if (!statement.isBlank()) session.sql(statement).collect();
+          if (!statement.isBlank()) {
+            session.sql(statement).collect();
+          }
         }
       } catch (Throwable error) {
         fault = error.toString();
