@@ -57,12 +57,17 @@ impl Scope<'_> {
             );
         }
         Ok(all
-            .add(self.carrying::<Tag>(&filter.tags).await?)
-            .add(self.carrying::<Term>(&filter.terms).await?)
-            .add(self.carrying::<Owner>(&filter.owners).await?))
+            .add_option(self.carrying::<Tag>(&filter.tags, Condition::all()).await?)
+            .add_option(self.carrying::<Term>(&filter.terms, Condition::all()).await?)
+            .add_option(self.carrying::<Owner>(&filter.owners, Condition::any()).await?))
     }
 
-    async fn carrying<L: Label>(self, names: &Option<Vec<String>>) -> Result<Condition> {
+    /// `joined` says whether all of the labels are needed, or any. An empty list asks for nothing.
+    async fn carrying<L: Label>(
+        self,
+        names: &Option<Vec<String>>,
+        joined: Condition,
+    ) -> Result<Option<Condition>> {
         let names = names.as_deref().unwrap_or_default();
         check::at_most("filter", names.len(), MAX_LABELS, &format!("{}s", L::NOUN))?;
         let labels = self.all_named::<L>(names.iter().map(String::as_str).collect_vec()).await?;
@@ -70,7 +75,7 @@ impl Scope<'_> {
             Some(label) => Column::Id.in_subquery(L::carriers(label.id())),
             None => Column::Id.is_null(),
         };
-        Ok(names.iter().map(carries).fold(Condition::all(), Condition::add))
+        Ok((!names.is_empty()).then(|| names.iter().map(carries).fold(joined, Condition::add)))
     }
 }
 

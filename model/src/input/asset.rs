@@ -13,7 +13,7 @@ pub struct AssetFilter {
     pub tags: Option<Vec<String>>,
     /// Linked to every one of the terms with these names.
     pub terms: Option<Vec<String>>,
-    /// Owned by every one of the owners with these names.
+    /// Owned by any of the owners with these names.
     pub owners: Option<Vec<String>>,
     /// In any of these states. ACTIVE and INFERRED if left out.
     pub statuses: Option<Vec<AssetStatus>>,

@@ -67,7 +67,7 @@ async fn labels_are_created_changed_linked_and_deleted(store: Engine) {
             "assets": { "totalCount": 1, "nodes": [{ "qualifiedName": "dwd.orders.amount" }] },
         }])
     );
-    let filtered = "{ tables(filter: { tags: [\"gold\"], owners: [\"Finance\"], database: \"dwd\" }) { totalCount } }";
+    let filtered = "{ tables(filter: { tags: [\"gold\"], owners: [\"Finance\", \"nobody\"], database: \"dwd\" }) { totalCount } }";
     assert_eq!(gateway.get(filtered).await["totalCount"], 1);
 
     let unlink = "mutation($column: ID!, $tag: ID!, $term: ID!, $owner: ID!) {
