@@ -9,7 +9,7 @@ use std::{
     mem::take,
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, Ordering::SeqCst},
     },
     task::{Context, Poll, Wake, Waker},
 };
@@ -38,11 +38,14 @@ pub(crate) struct Loaders {
     /// By the type of their `fetch`: each closure has its own.
     waiting: Mutex<FxHashMap<TypeId, Box<dyn AnyBatch>>>,
     round: Mutex<Option<BoxFuture<'static, ()>>>,
+    /// Set while a round is handing out answers, after which the request is polled in any case.
+    is_answering: Arc<AtomicBool>,
 }
 
 impl Loaders {
     pub fn new(catalog: Catalog, caller: Caller) -> Self {
-        Self { catalog, caller, waiting: Default::default(), round: Default::default() }
+        let (waiting, round, is_answering) = Default::default();
+        Self { catalog, caller, waiting, round, is_answering }
     }
 
     /// Adds a key to the next round.
@@ -67,13 +70,16 @@ impl Loaders {
     ) -> Poll<T> {
         let mut round = self.round.lock();
         loop {
+            self.is_answering.store(true, SeqCst);
             round.take_if(|round| round.poll_unpin(cx).is_ready());
-            let alarm = Arc::new(Alarm { has_rung: false.into(), task: cx.waker().clone() });
+            self.is_answering.store(false, SeqCst);
+            let (task, is_needless) = (cx.waker().clone(), self.is_answering.clone());
+            let alarm = Arc::new(Alarm { has_rung: false.into(), is_needless, task });
             if let Poll::Ready(reply) = request(&mut Context::from_waker(&alarm.clone().into())) {
                 *round = None;
                 return Poll::Ready(reply);
             }
-            if alarm.has_rung.load(Relaxed) || round.is_some() || self.waiting.lock().is_empty() {
+            if alarm.has_rung.load(SeqCst) || round.is_some() || self.waiting.lock().is_empty() {
                 return Poll::Pending;
             }
             let batches = take(&mut *self.waiting.lock()).into_values();
@@ -86,13 +92,17 @@ impl Loaders {
 /// Tells a request that only yielded, and so woke itself, from one that can go no further.
 struct Alarm {
     has_rung: AtomicBool,
+    /// Waking a task that is running makes the runtime wake another thread too.
+    is_needless: Arc<AtomicBool>,
     task: Waker,
 }
 
 impl Wake for Alarm {
     fn wake(self: Arc<Self>) {
-        self.has_rung.store(true, Relaxed);
-        self.task.wake_by_ref();
+        self.has_rung.store(true, SeqCst);
+        if !self.is_needless.load(SeqCst) {
+            self.task.wake_by_ref();
+        }
     }
 }
 

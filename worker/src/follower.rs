@@ -65,7 +65,7 @@ impl Worker {
         let (is_sound, soundness) = watch::channel(true);
         let incremental = async {
             // Publishing to an index costs far more than a graph's update, so it waits for company.
-            let rest_ms = if lease.projection == ProjectionKind::Search { 50 } else { 0 };
+            let rest_ms = if lease.projection == ProjectionKind::Search { 150 } else { 0 };
             let mut pace = Pace::new("incremental sync", &self.catalog, rest_ms, PROBE_MS);
             loop {
                 if let Some(sound) = pace.note(self.catalog.catch_up(lease).await) {
