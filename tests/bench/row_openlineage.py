@@ -49,7 +49,9 @@ def event(job: int, kind: str) -> str:
         source = {"namespace": HIVE, "name": inputs[number % 2], "field": column}
         fields[column] = {"inputFields": [source | {"transformations": step}]}
     lineage = {"columnLineage": facet("ColumnLineageDatasetFacet", fields=fields)}
-    job_type = facet("JobTypeJobFacet", processingType="BATCH", integration="SPARK")
+    job_type = facet(
+        "JobTypeJobFacet", processingType="BATCH", integration="SPARK", jobType="SQL_JOB"
+    )
     whole = {
         "eventTime": "@time",
         "eventType": kind,

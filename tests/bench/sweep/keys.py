@@ -31,7 +31,9 @@ TYPES = {
     "after": "String",
 }
 FAILING = 'name: $fresh, tableId: $checked_table_id, column: "email", check: {notNull: {}}'
-CHANNEL = 'name: $fresh, kind: WEBHOOK, url: $hook, secret: "sixteen characters", wantsAlerts: false'
+CHANNEL = (
+    'name: $fresh, kind: WEBHOOK, url: $hook, secret: "sixteen characters", wantsAlerts: false'
+)
 
 # Each of these is the last value in the reply to its operation.
 ASKED = {
