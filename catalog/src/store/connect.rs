@@ -141,6 +141,8 @@ async fn sqlite(url: &str) -> Pools {
 
 async fn postgres(url: &str) -> Pools {
     let options = PgConnectOptions::from_str(url)?.application_name("veinway");
+    // Postgres would take seconds to compile a statement that reads many short lists at once.
+    let options = options.options([("jit", "off")]);
     let writing = options.clone().options([
         ("idle_in_transaction_session_timeout", format!("{FROZEN_WRITER_SECONDS}s")),
         ("lock_timeout", format!("{LOCK_WAIT_SECONDS}s")),
