@@ -204,6 +204,7 @@ impl Catalog {
 fn touches_the_catalog(changes: &Changes) -> bool {
     let counts = [
         changes.assets.len(),
+        changes.labelled.len(),
         changes.details.len(),
         changes.edges.len(),
         changes.tags.len(),

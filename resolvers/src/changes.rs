@@ -16,7 +16,7 @@ struct CatalogEvent(catalog::CatalogEvent);
 
 impl CatalogEvent {
     fn changed_assets(&self) -> impl Iterator<Item = AssetId> {
-        self.0.changes.assets.union(&self.0.changes.details).copied()
+        self.0.changes.all_assets().into_iter()
     }
 }
 

@@ -36,8 +36,7 @@ impl WriteTx<'_> {
 /// may change any.
 pub(crate) async fn record(tx: &mut WriteTx<'_>, action: Action) -> Result<()> {
     if tx.subjects.is_empty() || action == Action::RecordSql {
-        let changed =
-            tx.changes.assets.union(&tx.changes.details).copied().take(MAX_SUBJECTS).collect_vec();
+        let changed = tx.changes.all_assets().into_iter().take(MAX_SUBJECTS).collect_vec();
         for asset in tx.read().get_many::<asset::Entity>(changed).await? {
             tx.note_asset(&asset);
         }

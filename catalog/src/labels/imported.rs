@@ -8,9 +8,7 @@ use veinway_model::{AssetId, Origin, OwnerName};
 
 use super::{Label, Named, links::by_carrier, propagation::INHERITED};
 use crate::{
-    Asset, Owner, Result, Tag,
-    assets::logged_as,
-    check,
+    Asset, Owner, Result, Tag, check,
     store::{Scope, WriteTx},
 };
 
@@ -47,7 +45,7 @@ pub(crate) async fn set_links<L: Label>(
         let stored = stored.remove(&asset.id).unwrap_or_default();
         if stored.iter().map(L::id).collect::<FxHashSet<_>>() != labels {
             changed.push(asset.id);
-            tx.changes.assets.insert(logged_as(asset));
+            tx.mark_labelled(asset);
             links.extend(labels.into_iter().map(|id| L::link(tx.tenant(), asset.id, id, origin)));
         }
     }

@@ -172,6 +172,14 @@ pub(crate) async fn copy_links<L: Label>(
 }
 
 impl WriteTx<'_> {
+    /// Logs a change to an asset's labels. If it is no column, its columns need no second look.
+    pub(crate) fn mark_labelled(&mut self, asset: &Asset) {
+        match logged_as(asset) {
+            dataset if dataset != asset.id => self.changes.assets.insert(dataset),
+            whole => self.changes.labelled.insert(whole),
+        };
+    }
+
     /// Logs every asset that carries one of these labels, because search knows it by their names.
     pub(crate) async fn mark_carriers<L: Label>(&mut self, labels: &[L::Id]) -> Result<()> {
         if labels.is_empty() {
@@ -181,7 +189,7 @@ impl WriteTx<'_> {
         let links = links.filter(L::LABEL.is_in(labels.to_vec())).into_query();
         let carriers = asset::Entity::find().filter(asset::Column::Id.in_subquery(links));
         let carriers = self.read().all(carriers).await?;
-        self.changes.assets.extend(carriers.iter().map(logged_as));
+        carriers.iter().for_each(|asset| self.mark_labelled(asset));
         Ok(())
     }
 
@@ -259,7 +267,7 @@ impl Catalog {
         }
         tx.insert::<L::Links>(links).await?;
         tags::check_exclusive(tx.read(), assets).await?;
-        tx.changes.assets.extend(found.iter().map(logged_as));
+        found.iter().for_each(|asset| tx.mark_labelled(asset));
         tx.relabelled.extend(assets);
         found.iter().for_each(|asset| tx.note_asset(asset));
         tx.commit_with(found).await
@@ -277,7 +285,7 @@ impl Catalog {
             label.authorize_removal(caller)?;
         }
         tx.delete_by::<L::Links>(L::LABEL, ids.to_vec(), Some(L::ASSET.eq(asset.id))).await?;
-        tx.changes.assets.insert(logged_as(&asset));
+        tx.mark_labelled(&asset);
         tx.relabelled.push(asset.id);
         tx.note_asset(&asset);
         tx.commit_with(asset).await

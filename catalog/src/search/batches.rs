@@ -36,6 +36,14 @@ async fn with_columns(record: Scope<'_>, ids: Vec<AssetId>) -> Result<Writes> {
     Ok(Writes { upserts: assets::describe(record, live, texts).await?, deletes })
 }
 
+/// The same without their columns, which are read only as their datasets' text.
+async fn alone(record: Scope<'_>, ids: Vec<AssetId>) -> Result<Writes> {
+    let mut assets = AssetText::by(record, asset::Column::Id, ids).await?;
+    assets.retain(AssetText::is_live);
+    let texts = assets::by_dataset(&AssetText::columns_of(record, &assets).await?);
+    Ok(Writes { upserts: assets::describe(record, assets, texts).await?, deletes: Vec::new() })
+}
+
 /// What to write for things other than assets, which leave no row when they are deleted.
 async fn others(record: Scope<'_>, ids: Vec<(SearchKind, i64)>) -> Result<Writes> {
     let upserts = documents::describe(record, &documents::load(record, &ids).await?).await?;
@@ -58,12 +66,14 @@ pub(crate) fn changed<'a>(record: Scope<'a>, changes: &Changes) -> Option<Batche
         changes.audit.iter().map(|id| (SearchKind::Audit, id.0)),
     );
     let (assets, labels) = (changes.assets.iter().copied().collect_vec(), labels.collect_vec());
-    if assets.is_empty() && labels.is_empty() {
+    let labelled = changes.labelled.difference(&changes.assets).copied().collect_vec();
+    if assets.is_empty() && labelled.is_empty() && labels.is_empty() {
         return None;
     }
     let assets = chunks(assets, DATASETS_AT_ONCE).then(move |ids| with_columns(record, ids));
+    let labelled = chunks(labelled, DATASETS_AT_ONCE).then(move |ids| alone(record, ids));
     let labels = chunks(labels, DOCUMENTS_AT_ONCE).then(move |ids| others(record, ids));
-    Some(assets.chain(labels).boxed())
+    Some(assets.chain(labelled).chain(labels).boxed())
 }
 
 /// What to write so that an index holds everything of these kinds. A dataset and its columns are

@@ -8,9 +8,7 @@ use veinway_model::{Origin, TenantId};
 
 use super::import::{Import, no_error};
 use crate::{
-    Asset, Label, Owner, Result, Tag, Term,
-    assets::logged_as,
-    check,
+    Asset, Label, Owner, Result, Tag, Term, check,
     labels::given,
     store::{WriteTx, grouped},
 };
@@ -119,7 +117,7 @@ impl Import {
             );
             let after = now.iter().filter(|label| !dropped.contains(label)).chain(added);
             self.record(row, &asset.qualified_name, L::HEADING, &cell(now), &cell(after));
-            tx.changes.assets.insert(logged_as(asset));
+            tx.mark_labelled(asset);
             tx.relabelled.push(asset.id);
             tx.note_asset(asset);
         }

@@ -161,11 +161,12 @@ impl Known {
     }
 
     fn note(&mut self, changes: &Changes) {
-        if self.asset_changed_at.len() + changes.assets.len() > MAX_TOUCHED {
+        let Changes { assets, labelled, .. } = changes;
+        if self.asset_changed_at.len() + assets.len() + labelled.len() > MAX_TOUCHED {
             return self.forget_all();
         }
         self.tick += 1;
-        self.asset_changed_at.extend(changes.assets.iter().map(|id| (*id, self.tick)));
+        self.asset_changed_at.extend(assets.union(labelled).map(|id| (*id, self.tick)));
         for (shelf, has_changed) in [
             (Shelf::Names, changes.has_names),
             (Shelf::Tags, !changes.tags.is_empty()),
