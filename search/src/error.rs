@@ -38,7 +38,7 @@ pub enum BadQuery {
     TooManyFilterValues,
     #[error("a page may have at most {} hits", Query::MAX_PAGE)]
     PageTooLarge,
-    #[error("this is not a cursor that a search returned")]
+    #[error("is not a cursor that this server gave out")]
     BadCursor,
 }
 

@@ -20,9 +20,10 @@ const POINTS: [(Field, u16, u16, Option<u16>); 7] = [
     (Field::Comments, 20, 15, None),
     (Field::Path, 10, 8, None),
 ];
-// Each of these three is more than all the words of a query can earn.
+// Each of these four is more than all the words of a query can earn.
 const LITERAL_NAME: u16 = 10_000;
 const DOTTED_NAME: u16 = 9_000;
+const DOTTED_JOINED_NAME: u16 = 8_500;
 const JOINED_NAME: u16 = 8_000;
 const START_OF_JOINED_NAME: u16 = 7;
 
@@ -34,7 +35,18 @@ pub enum Leeway {
     /// One more letter, inside. Any other edit of a short word gives another word: `dwd`, `dws`.
     MissingLetter,
     /// So many letters added, dropped, changed or swapped, after the first.
-    Edits(usize),
+    Edits(u8),
+}
+
+impl Leeway {
+    /// The most edits that it forgives, if it forgives typos.
+    pub fn edits(self) -> Option<u8> {
+        match self {
+            Self::None | Self::Prefix => None,
+            Self::MissingLetter => Some(1),
+            Self::Edits(edits) => Some(edits),
+        }
+    }
 }
 
 /// A lookup of terms in one field.
@@ -71,7 +83,7 @@ impl Probe {
                     })
             }
             Leeway::Edits(edits) => {
-                let (a, b) = lengths();
+                let ((a, b), edits) = (lengths(), usize::from(edits));
                 a.abs_diff(b) <= edits && strsim::osa_distance(found, sought) <= edits
             }
         }
@@ -101,6 +113,12 @@ impl Plan {
 
     /// The plan for text that is not empty.
     pub fn new(query: &str, reach: Reach) -> Self {
+        // `dwd.` is on its way to anything in there.
+        if reach == Reach::Names
+            && let Some(containers) = query.strip_suffix('.').and_then(Self::containers)
+        {
+            return Self::All(containers);
+        }
         let runs = text::runs(query).collect_vec();
         let words = runs.iter().enumerate().flat_map(|(at, (script, run))| {
             let planner = Planner { query, reach, is_last: at + 1 == runs.len() };
@@ -132,15 +150,21 @@ impl Plan {
     }
 
     fn dotted_name(query: &str) -> Option<Self> {
-        let parts = text::parts(query).collect_vec();
-        let (name, containers) = parts.split_last()?;
-        if containers.is_empty() || parts.iter().any(|part| text::runs(part).next().is_none()) {
-            return None;
-        }
-        let name = Self::probe(Field::Literal, name, Leeway::None, DOTTED_NAME);
-        let containers =
-            containers.iter().map(|part| Self::probe(Field::Containers, part, Leeway::None, 1));
-        Some(Self::All(chain!([name], containers).collect()))
+        let (containers, name) = query.rsplit_once('.')?;
+        let joined = Some(text::joined(name)).filter(|joined| !joined.is_empty())?;
+        let name = Self::Best(vec![
+            Self::probe(Field::Literal, &text::parts(name).next()?, Leeway::None, DOTTED_NAME),
+            Self::probe(Field::Joined, &joined, Leeway::None, DOTTED_JOINED_NAME),
+        ]);
+        Some(Self::All(chain!([name], Self::containers(containers)?).collect()))
+    }
+
+    /// A probe for each part of a dotted name, unless one has no word.
+    fn containers(name: &str) -> Option<Vec<Self>> {
+        let probe = |part: &str| {
+            text::runs(part).next().map(|_| Self::probe(Field::Containers, part, Leeway::None, 1))
+        };
+        text::parts(name).map(|part| probe(&part)).collect()
     }
 
     /// What one document earns. Each backend works out the same for all of them at once.

@@ -100,12 +100,6 @@ impl Elasticsearch {
         self.connection.check(&self.prefix).await
     }
 
-    /// [`Self::new`], then [`Self::check`].
-    pub async fn connect(options: &Options) -> Result<Self> {
-        let server = Self::new(options)?;
-        server.check().await.map(|()| server)
-    }
-
     /// The name that an index is read and written by. Writes require it to be an alias, so the
     /// server can't make a new, empty index in place of one that was wiped.
     pub fn alias(&self, scope: Scope) -> String {

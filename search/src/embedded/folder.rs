@@ -9,12 +9,13 @@ use std::{
 
 use itertools::chain;
 use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
 use tantivy::{
-    Index, IndexWriter, ReloadPolicy, Result, Searcher, TantivyError, Term, error::DataCorruption,
-    indexer::IndexWriterOptions, query::TermSetQuery,
+    Index, IndexWriter, ReloadPolicy, Result, Searcher, SegmentReader, TantivyError, Term,
+    error::DataCorruption, index::SegmentId, indexer::IndexWriterOptions, query::TermSetQuery,
 };
 
-use super::schema::LAYOUT;
+use super::{columns::Columns, schema::LAYOUT};
 use crate::{Document, index::surviving};
 
 /// What each indexing thread buffers before it writes a segment. It is taken only while writing.
@@ -37,6 +38,7 @@ enum Writer {
 pub struct Published {
     pub searcher: Searcher,
     pub checkpoint: Option<String>,
+    columns: FxHashMap<SegmentId, Arc<Columns>>,
     files: Vec<(PathBuf, Stamp)>,
 }
 
@@ -53,7 +55,7 @@ fn damaged(what: String) -> TantivyError {
 }
 
 impl Published {
-    fn load(index: &Index, path: &Path) -> Result<Arc<Self>> {
+    fn load(index: &Index, path: &Path, earlier: Option<&Self>) -> Result<Arc<Self>> {
         let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
         let searcher = reader.searcher();
         let segments = searcher.segment_readers().iter().map(|s| s.segment_id().uuid_string());
@@ -61,7 +63,18 @@ impl Published {
             .flat_map(|id| ["term", "idx", "fast"].map(|kind| path.join(format!("{id}.{kind}"))))
             .filter_map(|file| stamp(&file).map(|stamp| (file, stamp)))
             .collect();
-        Ok(Arc::new(Self { searcher, checkpoint: index.load_metas()?.payload, files }))
+        let mut columns = FxHashMap::default();
+        for segment in searcher.segment_readers() {
+            let id = segment.segment_id();
+            let open = earlier.and_then(|earlier| earlier.columns.get(&id)).cloned();
+            columns.insert(id, open.map_or_else(|| Columns::open(segment).map(Arc::new), Ok)?);
+        }
+        Ok(Arc::new(Self { searcher, checkpoint: index.load_metas()?.payload, columns, files }))
+    }
+
+    pub fn segments(&self) -> impl Iterator<Item = (&SegmentReader, &Columns)> {
+        let segments = self.searcher.segment_readers().iter();
+        segments.map(|segment| (segment, &*self.columns[&segment.segment_id()]))
     }
 }
 
@@ -83,7 +96,7 @@ impl Folder {
         if let Some(file) = index.validate_checksum()?.iter().next() {
             return Err(damaged(format!("{} fails its checksum", file.display())));
         }
-        let published = RwLock::new(Published::load(&index, path)?);
+        let published = RwLock::new(Published::load(&index, path, None)?);
         Ok(Self { path: path.into(), index, writer: Mutex::new(Writer::NotYetNeeded), published })
     }
 
@@ -139,7 +152,7 @@ impl Folder {
             let mut commit = writer.prepare_commit()?;
             commit.set_payload(&checkpoint);
             commit.commit()?;
-            let published = Published::load(&self.index, &self.path)?;
+            let published = Published::load(&self.index, &self.path, Some(&self.published()))?;
             *self.published.write() = published;
             Ok(())
         })

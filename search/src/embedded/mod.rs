@@ -1,6 +1,8 @@
 //! Indexes in a folder, on Tantivy. They belong to one process.
 
+mod columns;
 mod folder;
+mod matches;
 mod schema;
 mod search;
 
@@ -204,7 +206,7 @@ impl Index for Tantivy {
         let query = query.clone();
         self.with_folder(scope, move |folder| {
             let _turn = turn;
-            search::search(&folder.published().searcher, &query)
+            search::search(&folder.published(), &query)
         })
         .await
     }

@@ -30,7 +30,7 @@ use crate::{SCOPE, Subject, catalog::table, server_options};
 /// The real server, and a way to change the settings of its index.
 async fn real() -> (Subject, impl AsyncFn(Value)) {
     let options = server_options();
-    let server = Elasticsearch::connect(&options).await.unwrap();
+    let server = Elasticsearch::new(&options).unwrap();
     let alias = server.alias(SCOPE);
     let url = url::Url::parse(&options.url).unwrap();
     let user = Credentials::Basic(url.username().into(), url.password().unwrap_or("").into());
@@ -158,7 +158,10 @@ async fn connecting_names_what_is_wrong_and_never_the_password() {
         .route("/blog/{index}/_search", get(async || "<html>"))
         .route("/starting/{index}/_search", get(async || StatusCode::SERVICE_UNAVAILABLE));
     let host = scripted(routes).await.url.replace("http://", "");
-    let connect = async |url: String| Elasticsearch::connect(&Options::new(url)).await.err();
+    let connect = async |url: String| match Elasticsearch::new(&Options::new(url)) {
+        Ok(server) => server.check().await.err(),
+        Err(error) => Some(error),
+    };
 
     assert_eq!(connect(format!("http://user:s3cret%40@{host}")).await, None);
     for (url, expected) in [

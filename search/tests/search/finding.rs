@@ -33,6 +33,7 @@ pub async fn a_name_is_found_however_it_is_spelled(subject: &Subject) {
         "usr_orders",
         "user odrers",
         "userorders",
+        "dwd.userorders",
         "userord",
         "ｕｓｅｒ　ｏｒｄｅｒｓ",
     ] {
@@ -193,9 +194,14 @@ pub async fn suggestions_complete_names(subject: &Subject) {
         users,
     ];
     subject.apply(1, documents, vec![]).await;
-    for (text, expected) in
-        [("u", &[1, 4, 2][..]), ("user_o", &[4]), ("dwd.us", &[1, 2]), ("users.em", &[3])]
-    {
+    for (text, expected) in [
+        ("u", &[1, 4, 2][..]),
+        ("user_o", &[4]),
+        ("dwd.us", &[1, 2]),
+        ("users.em", &[3]),
+        ("dwd.", &[1, 3, 2]),
+        ("dwd.users.", &[3, 2]),
+    ] {
         let page = subject.index.search(SCOPE, &query(text).for_names()).await.unwrap();
         assert_eq!(ids(&page), expected, "{text}");
     }

@@ -97,7 +97,7 @@ macro_rules! on_every_backend {
                 #[tokio::test]
                 #[ignore = "needs Elasticsearch"]
                 async fn $test() {
-                    let server = Elasticsearch::connect(&server_options()).await.unwrap();
+                    let server = Elasticsearch::new(&server_options()).unwrap();
                     let subject = Subject::new(server).await;
                     $module::$test(&subject).await;
                     subject.finish().await;
