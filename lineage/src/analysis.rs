@@ -156,6 +156,10 @@ pub enum DdlChange {
         name: String,
         data_type: String,
     },
+    MoveColumn {
+        name: String,
+        position: ColumnPosition,
+    },
     /// Hive's `REPLACE COLUMNS`, which leaves partition columns alone.
     ReplaceColumns(Vec<ObservedColumn>),
 }

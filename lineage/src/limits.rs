@@ -16,6 +16,7 @@ pub(crate) const MAX_EXPRESSION_BYTES: usize = 2000;
 pub(crate) const MAX_DIAGNOSTICS: usize = 1000;
 /// The work that tracing may do. A short script can ask for more: `SELECT *, *` doubles at each CTE.
 pub(crate) const MAX_STEPS: usize = 30_000_000;
+pub(crate) const BRIEF_STEPS: usize = 200_000;
 
 /// Why a script was refused as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

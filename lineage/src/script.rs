@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use veinway_model::{Diagnostic, Path, SqlDialect};
 
+use crate::limits::{BRIEF_STEPS, MAX_STEPS};
 use crate::syntax::{self, TableNames, tree::Statement};
 use crate::{Analysis, MAX_BYTES, Omission, Schemas, Sink, TooLarge, trace};
 
@@ -79,6 +80,12 @@ impl Script {
     }
 
     pub fn analyze(&self, schemas: &Schemas, sink: Option<&Sink>) -> Analysis {
-        trace::trace(self, schemas, sink)
+        trace::trace(self, schemas, sink, MAX_STEPS).0
+    }
+
+    /// The same analysis, or `None` if it is more than a few milliseconds' work.
+    pub fn analyze_briefly(&self, schemas: &Schemas, sink: Option<&Sink>) -> Option<Analysis> {
+        let (analysis, is_whole) = trace::trace(self, schemas, sink, BRIEF_STEPS);
+        is_whole.then_some(analysis)
     }
 }

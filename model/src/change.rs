@@ -19,9 +19,9 @@ pub struct Changes {
     /// Never columns: an asset here stands for itself and all of its columns.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub assets: BTreeSet<AssetId>,
-    /// Assets of which only their own tags, terms or owners changed, and nothing of their columns.
+    /// Assets of which only their own description or labels changed, and nothing of their columns.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub labelled: BTreeSet<AssetId>,
+    pub annotated: BTreeSet<AssetId>,
     /// Assets of which only statistics, properties or SQL changed, which no projection holds.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub details: BTreeSet<AssetId>,
@@ -63,12 +63,12 @@ pub struct Changes {
 impl Changes {
     /// Each asset that changed in any way, once.
     pub fn all_assets(&self) -> BTreeSet<AssetId> {
-        self.assets.iter().chain(&self.labelled).chain(&self.details).copied().collect()
+        self.assets.iter().chain(&self.annotated).chain(&self.details).copied().collect()
     }
 
     pub fn merge(&mut self, other: Self) {
         self.assets.extend(other.assets);
-        self.labelled.extend(other.labelled);
+        self.annotated.extend(other.annotated);
         self.details.extend(other.details);
         self.has_names |= other.has_names;
         self.edges.extend(other.edges);

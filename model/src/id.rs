@@ -84,7 +84,10 @@ macro_rules! ids {
             }
 
             fn to_value(&self) -> Value {
-                Value::String(self.to_string())
+                // A reply may hold thousands, and `to_string` would grow each twice.
+                let mut text = String::with_capacity(32);
+                _ = fmt::write(&mut text, format_args!("{self}"));
+                Value::String(text)
             }
 
             fn as_raw_value(&self) -> Option<&Self> {

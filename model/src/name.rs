@@ -95,12 +95,17 @@ impl Path {
 }
 
 /// One part of a name, as it is written within a qualified name.
-pub fn quote_part(part: &str) -> Cow<'_, str> {
-    if part.is_empty() || part.contains(['.', '"']) {
+fn quote_part(part: &str) -> Cow<'_, str> {
+    if part.is_empty() || part.bytes().any(|byte| matches!(byte, b'.' | b'"')) {
         Cow::Owned(format!("\"{}\"", part.replace('"', "\"\"")))
     } else {
         Cow::Borrowed(part)
     }
+}
+
+/// The qualified name of a dataset's column.
+pub fn column_name(dataset: &str, column: &str) -> String {
+    [dataset, ".", &quote_part(column)].concat()
 }
 
 impl fmt::Display for Path {

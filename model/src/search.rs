@@ -88,7 +88,7 @@ pub struct SearchFilter {
     pub terms: Option<Vec<String>>,
     /// Has any of the owners with these names.
     pub owners: Option<Vec<String>>,
-    /// Is an asset in any of these states.
+    /// Is an asset in any of these states. A DELETED one is never found.
     pub statuses: Option<Vec<AssetStatus>>,
 }
 

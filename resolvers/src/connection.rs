@@ -32,8 +32,8 @@ impl<T: OutputType, const PART: bool> TypeName for Connection<T, PART> {
 #[Object(name_type)]
 impl<T: ContainerType, const PART: bool> Connection<T, PART> {
     /// The items on this page.
-    async fn nodes(&self, ctx: &Context<'_>) -> Result<Nodes<&[T]>> {
-        pay_for(ctx, self.0.items.len()).map(|()| Nodes(self.0.items.as_slice()))
+    async fn nodes(&self, ctx: &Context<'_>) -> Result<Nodes<T, &[T]>> {
+        pay_for(ctx, self.0.items.len()).map(|()| Nodes::new(self.0.items.as_slice()))
     }
 
     /// The items on this page, each with its cursor.

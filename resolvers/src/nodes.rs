@@ -14,7 +14,7 @@ use async_graphql::{
 };
 use futures::FutureExt;
 
-use crate::many::Many;
+use crate::{assets::AnyAsset, many::Many};
 
 /// The fields of an asset that come from its row alone.
 const ON_THE_ROW: [&str; 17] = [
@@ -37,21 +37,21 @@ const ON_THE_ROW: [&str; 17] = [
     "updatedAt",
 ];
 
-fn never_waits(ctx: &ContextSelectionSet<'_>, type_name: &str, field: &Field) -> bool {
-    match (type_name, field.name.node.as_str()) {
-        (_, "__typename") => true,
-        ("Asset" | "Table" | "Column", name) => ON_THE_ROW.contains(&name),
-        ("LineageEdge", name) => ["edgeId", "from", "to", "use"].contains(&name),
-        // Its row is loaded with the list.
-        ("LineageNode", "asset") => Plain::of(ctx, "Asset", &field.selection_set.node).is_some(),
-        ("LineageNode", name) => ["assetId", "depth", "hiddenNeighbors"].contains(&name),
+fn never_waits(type_name: &str, field: &str) -> bool {
+    match type_name {
+        _ if field == "__typename" => true,
+        "Asset" | "Table" | "Column" => ON_THE_ROW.contains(&field),
+        "LineageEdge" => ["edgeId", "from", "to", "use"].contains(&field),
+        "LineageNode" => ["assetId", "depth", "hiddenNeighbors"].contains(&field),
+        "SqlColumnEdge" => true,
         _ => false,
     }
 }
 
 /// A selection in which no field waits.
 pub(crate) struct Plain<'a> {
-    fields: Vec<&'a Positioned<Field>>,
+    /// For an item's `asset`, with what is asked of that.
+    fields: Vec<(&'a Positioned<Field>, Option<Plain<'a>>)>,
     /// A null for each of the fields. A copy of a map needn't hash its keys again.
     blank: IndexMap<Name, Value>,
 }
@@ -77,10 +77,13 @@ impl<'a> Plain<'a> {
                 Selection::Field(field) => {
                     let key = field.node.response_key().node.clone();
                     let is_new = self.blank.insert(key, Value::Null).is_none();
-                    self.fields.extend(is_new.then_some(field));
+                    let (name, below) = (field.node.name.node.as_str(), &field.node.selection_set);
+                    let is_loaded = (type_name, name) == ("LineageNode", "asset");
+                    let asset = is_loaded.then(|| Self::of(ctx, "Asset", &below.node)).flatten();
+                    let is_plain = asset.is_some() || never_waits(type_name, name);
+                    self.fields.extend(is_new.then_some((field, asset)));
                     // Two selections under one key would have to be merged.
-                    return (is_new || field.node.selection_set.node.items.is_empty())
-                        && never_waits(ctx, type_name, &field.node);
+                    return is_plain && (is_new || below.node.items.is_empty());
                 }
                 Selection::InlineFragment(inline) => {
                     (inline.node.type_condition.as_ref(), &inline.node.selection_set)
@@ -101,12 +104,21 @@ impl<'a> Plain<'a> {
         &self,
         ctx: &ContextSelectionSet<'_>,
         item: &impl ContainerType,
+        asset: Option<&AnyAsset>,
     ) -> ServerResult<Value> {
         let mut values = self.blank.clone();
-        for (value, field) in values.values_mut().zip(&self.fields) {
-            *value = match field.node.name.node.as_str() {
-                "__typename" => item.introspection_type_name().into_owned().into(),
-                _ => at_once(&ctx.with_field(field), item)?,
+        for (value, (field, below)) in values.values_mut().zip(&self.fields) {
+            let ctx = ctx.with_field(field);
+            *value = match below.as_ref().zip(asset) {
+                Some((below, asset)) => below.resolve(
+                    &ctx.with_selection_set(&field.node.selection_set),
+                    asset,
+                    None,
+                )?,
+                _ if field.node.name.node == "__typename" => {
+                    item.introspection_type_name().into_owned().into()
+                }
+                _ => at_once(&ctx, item)?,
             };
         }
         Ok(Value::Object(values))
@@ -120,9 +132,19 @@ fn at_once(ctx: &Context<'_>, item: &impl ContainerType) -> ServerResult<Value> 
 }
 
 /// A list of objects that has been [paid for](crate::many::pay_for).
-pub(crate) struct Nodes<L>(pub L);
+pub(crate) struct Nodes<T, L = Vec<T>> {
+    pub items: L,
+    /// An item's `asset`, if that was loaded with the list.
+    pub asset_of: fn(&T) -> Option<&AnyAsset>,
+}
 
-impl<T: ContainerType, L: Deref<Target = [T]> + Send + Sync> OutputType for Nodes<L> {
+impl<T, L> Nodes<T, L> {
+    pub fn new(items: L) -> Self {
+        Self { items, asset_of: |_| None }
+    }
+}
+
+impl<T: ContainerType, L: Deref<Target = [T]> + Send + Sync> OutputType for Nodes<T, L> {
     fn type_name() -> Cow<'static, str> {
         Many::<T>::type_name()
     }
@@ -141,11 +163,11 @@ impl<T: ContainerType, L: Deref<Target = [T]> + Send + Sync> OutputType for Node
         field: &Positioned<Field>,
     ) -> ServerResult<Value> {
         let Some(plain) = Plain::of(ctx, &T::type_name(), &ctx.item.node) else {
-            return resolve_list(ctx, field, &*self.0, Some(self.0.len())).await;
+            return resolve_list(ctx, field, &*self.items, Some(self.items.len())).await;
         };
-        let mut items = Vec::with_capacity(self.0.len());
-        for (index, item) in self.0.iter().enumerate() {
-            items.push(plain.resolve(&ctx.with_index(index), item)?);
+        let mut items = Vec::with_capacity(self.items.len());
+        for (index, item) in self.items.iter().enumerate() {
+            items.push(plain.resolve(&ctx.with_index(index), item, (self.asset_of)(item))?);
         }
         Ok(Value::List(items))
     }

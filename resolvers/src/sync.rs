@@ -86,9 +86,10 @@ impl SyncMutation {
         ctx: &Context<'_>,
         mode: SyncMode,
         #[graphql(default)] wait: bool,
-        #[graphql(desc = "With FULL: indexes only this kind again, in place.")] kind: Option<
-            SearchKind,
-        >,
+        #[graphql(
+            desc = "With FULL: indexes only this kind again, in place. INCREMENTAL covers every kind."
+        )]
+        kind: Option<SearchKind>,
     ) -> Result<Task> {
         let (catalog, caller) = services(ctx);
         ctx.session()

@@ -9,11 +9,16 @@ import peers
 from clients import graphql_data, graphql_request
 from processes import empty_gateway, scratch_folder
 from setting import Setting, output_of, require_equal
-from timing import in_turns, latencies, report, report_speedup
+from timing import figure, in_turns, latencies, report, report_speedup
 
 ANALYZE = "query($i: AnalyzeSqlInput!) { analyzeSql(input: $i) { columnEdges { from to use } } }"
 # The peer's script keeps each query's best time of three, so ours does too.
 TRIES = 3
+MANIFEST = Path(__file__).parents[2] / "lineage/Cargo.toml"
+LIBRARY = ["cargo", "run", "-q", "--release", f"--manifest-path={MANIFEST}", "--example=time_folder"]
+
+Workload = tuple[str, Path, Path]
+"""A database's name, its DDL and the folder of its queries."""
 
 
 def request_for(case: dict) -> bytes:
@@ -27,9 +32,9 @@ def direct_edges(analysis: dict) -> set[tuple[str, str]]:
     return {(edge["from"].lower(), edge["to"].lower()) for edge in edges}
 
 
-def write_files(cases: list[dict], folder: Path) -> list[list[str]]:
-    """Gives each query a file. Returns the arguments of `veinway` for each database's files."""
-    commands = []
+def write_files(cases: list[dict], folder: Path) -> list[Workload]:
+    """Gives each query a file, in a folder for its database."""
+    workloads = []
     for database in sorted({case["default_database"] for case in cases}):
         queries, ddl = folder / database, folder / f"{database}.sql"
         tables: dict[str, list[str]] = {}
@@ -44,9 +49,13 @@ def write_files(cases: list[dict], folder: Path) -> list[list[str]]:
                 for name, columns in tables.items()
             )
         )
-        options = ["--dialect=spark", "--format=json", f"--default-database={database}"]
-        commands.append(["lineage", *options, f"--schema={ddl}", str(queries)])
-    return commands
+        workloads.append((database, ddl, queries))
+    return workloads
+
+
+def command_for(database: str, ddl: Path, queries: Path) -> list[str]:
+    options = ["--dialect=spark", "--format=json", f"--default-database={database}"]
+    return ["lineage", *options, f"--schema={ddl}", str(queries)]
 
 
 def run(setting: Setting) -> None:
@@ -66,7 +75,8 @@ def run(setting: Setting) -> None:
 
     with empty_gateway(setting) as ours, scratch_folder(setting) as folder:
         ours.settle()
-        commands = write_files(cases, folder)
+        workloads = write_files(cases, folder)
+        commands = [command_for(*workload) for workload in workloads]
         files = (
             file for command in commands for file in json.loads(output_of(setting.binary, *command))
         )
@@ -81,6 +91,13 @@ def run(setting: Setting) -> None:
         def through_graphql() -> float:
             return mean(min(latencies(ours.send, [request] * TRIES)) for request in requests)
 
+        def as_library() -> float:
+            outputs = "\n".join(output_of(*LIBRARY, *workload).strip() for workload in workloads)
+            edges, times = zip(*map(str.split, outputs.splitlines()))
+            counts = sorted(len(file["columnEdges"]) for file in printed.values())
+            require_equal("the library's numbers of edges", sorted(map(int, edges)), counts)
+            return mean(map(float, times))
+
         def run_command(arguments: list[str]) -> None:
             subprocess.run([setting.binary, *arguments], stdout=subprocess.DEVNULL, check=True)
 
@@ -88,6 +105,8 @@ def run(setting: Setting) -> None:
             best = (min(latencies(run_command, [command] * TRIES)) for command in commands)
             return sum(best) / len(cases)
 
-        graphql, command, peer = in_turns(setting.rounds, through_graphql, as_command, sqlglot)
+        sides = as_library, through_graphql, as_command, sqlglot
+        library, graphql, command, peer = in_turns(setting.rounds, *sides)
+        report_speedup("column lineage as a library call", "sqlglot", [library, peer], "ms", 10)
         report_speedup("column lineage through GraphQL", "sqlglot", [graphql, peer], "ms", 6)
-        report_speedup("column lineage by `veinway lineage`", "sqlglot", [command, peer], "ms", 10)
+        report("column lineage by `veinway lineage`, with its start", figure(command, "ms"))

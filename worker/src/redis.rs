@@ -2,6 +2,8 @@
 //! failure here is passed over, and the record's polling and leases do the same job.
 
 use std::{
+    error::Error,
+    io,
     sync::{Arc, LazyLock},
     time::Duration,
 };
@@ -9,7 +11,7 @@ use std::{
 use anyhow::{Context, bail};
 use futures::StreamExt;
 use redis::{
-    AsyncCommands, Client, ErrorKind, RedisResult, Script,
+    AsyncCommands, Client, ErrorKind, RedisError, RedisResult, Script,
     aio::{ConnectionManager, ConnectionManagerConfig},
 };
 use tokio::time::{sleep, timeout};
@@ -29,6 +31,13 @@ static RELEASE: LazyLock<Script> = LazyLock::new(|| {
     Script::new("if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end")
 });
 
+fn is_outage(error: &RedisError) -> bool {
+    let cause = error.source().and_then(|it| it.downcast_ref::<Arc<dyn Error + Send + Sync>>());
+    let cause = cause.and_then(|shared| shared.downcast_ref::<io::Error>());
+    // That is how rustls reports a certificate or handshake that it rejects.
+    error.kind() == ErrorKind::Io && cause.is_none_or(|it| it.kind() != io::ErrorKind::InvalidData)
+}
+
 #[derive(Clone)]
 pub struct Redis {
     client: Client,
@@ -39,7 +48,7 @@ pub struct Redis {
 }
 
 impl Redis {
-    /// A wrong URL or password is an error. A server that is merely down is not.
+    /// A wrong URL, password or certificate is an error. A server that is merely down is not.
     pub async fn connect(url: &str, prefix: &str) -> anyhow::Result<Self> {
         let client = Client::open(url)
             .context("--redis: must be like redis://:password@host:6379, or rediss:// for TLS")?;
@@ -51,7 +60,7 @@ impl Redis {
         let mut connection =
             ConnectionManager::new_lazy_with_config(client.clone(), config).context("--redis")?;
         match connection.ping::<()>().await {
-            Err(error) if error.kind() == ErrorKind::Io => tracing::warn!("--redis: {error}"),
+            Err(error) if is_outage(&error) => tracing::warn!("--redis: {error}"),
             Err(error) => bail!("--redis: {error}"),
             Ok(()) => {}
         }

@@ -59,8 +59,9 @@ impl Declaration {
             );
             return Ok(());
         }
+        let known = editor.column_finder(id);
         for ColumnInput { name, description, .. } in columns {
-            let column = editor.column(id, &name).ok_or_else(|| {
+            let column = known.find(&name).ok_or_else(|| {
                 let table = &editor[id].qualified_name;
                 Error::bad_input(
                     "columns",
@@ -169,7 +170,7 @@ impl Catalog {
         caller.authorize(Action::Describe)?;
         check::text("description", text.as_ref())?;
         let mut editor = self.edit(caller, Action::Describe).await?;
-        editor.open_live("assetId", id).await?;
+        editor.open_to_describe(vec![editor.tx.read().live_asset("assetId", id).await?]).await?;
         editor.describe(id, Origin::Person, text.as_deref());
         self.finish(caller, editor, id).await
     }

@@ -72,7 +72,7 @@ impl Scope<'_> {
         check::at_most("filter", names.len(), MAX_LABELS, &format!("{}s", L::NOUN))?;
         let labels = self.all_named::<L>(names.iter().map(String::as_str).collect_vec()).await?;
         let carries = |name: &String| match labels.get(&check::key(name)) {
-            Some(label) => Column::Id.in_subquery(L::carriers(label.id())),
+            Some(label) => Column::Id.in_subquery(L::carriers(&[label.id()])),
             None => Column::Id.is_null(),
         };
         Ok((!names.is_empty()).then(|| names.iter().map(carries).fold(joined, Condition::add)))

@@ -19,13 +19,12 @@ impl Editor<'_> {
     /// that. Columns are matched by name.
     pub(crate) async fn merge(&mut self, from: AssetId, into: AssetId) -> Result<()> {
         let is_reported = Box::pin(self.carry_reports(from, into)).await?;
-        let mut pairs = vec![(from, into)];
+        let (mut pairs, twins) = (vec![(from, into)], self.column_finder(into));
         for column in self.schema(from) {
             let (name, case) = (self[column].name.clone(), self[column].case());
             let is_open = !self[into].has_schema;
-            let twin = self
-                .column(into, &name)
-                .or_else(|| is_open.then(|| self.infer_column(into, &name, case)));
+            let twin =
+                twins.find(&name).or_else(|| is_open.then(|| self.infer_column(into, &name, case)));
             pairs.extend(twin.map(|twin| (column, twin)));
         }
         pairs.iter().for_each(|(from, into)| self.inherit_descriptions(*from, *into));

@@ -14,14 +14,14 @@ use sea_orm::{ColumnTrait, sea_query::Expr};
 use veinway_entities::asset;
 use veinway_model::{AssetId, AssetKind, AssetStatus, Path};
 
-pub(crate) use editor::{ColumnSpec, Editor};
+pub(crate) use editor::{ColumnFinder, ColumnSpec, Editor};
 pub use find::NameQuery;
 pub use read::Description;
 pub(crate) use read::{columns_of, rows_of_assets};
 
 use crate::{
     Asset, Error, Result,
-    store::{Scope, keyed},
+    store::{Scope, WriteTx, keyed},
 };
 
 /// The most columns that a dataset may have. Engines allow from 1,000 to 4,096.
@@ -49,6 +49,16 @@ pub(crate) fn path_of(asset: &Asset) -> Path {
 
 fn unknown(field: &'static str, id: AssetId) -> Error {
     Error::not_found(field, format_args!("asset with the id {id}"))
+}
+
+impl WriteTx<'_> {
+    /// Logs a change to an asset's description or labels, after which its columns need no second look.
+    pub(crate) fn mark_annotated(&mut self, asset: &Asset) {
+        match logged_as(asset) {
+            dataset if dataset != asset.id => self.changes.assets.insert(dataset),
+            whole => self.changes.annotated.insert(whole),
+        };
+    }
 }
 
 impl Scope<'_> {

@@ -45,7 +45,7 @@ pub(crate) async fn set_links<L: Label>(
         let stored = stored.remove(&asset.id).unwrap_or_default();
         if stored.iter().map(L::id).collect::<FxHashSet<_>>() != labels {
             changed.push(asset.id);
-            tx.mark_labelled(asset);
+            tx.mark_annotated(asset);
             links.extend(labels.into_iter().map(|id| L::link(tx.tenant(), asset.id, id, origin)));
         }
     }

@@ -45,12 +45,12 @@ pub trait Label: Named + Serialize + DeserializeOwned {
         if self.masks() { caller.authorize(Action::Unmask) } else { Ok(()) }
     }
 
-    /// A query for the ids of the assets that carry this label.
-    fn carriers(label: Self::Id) -> SelectStatement {
+    /// A query for the ids of the assets that carry any of these labels.
+    fn carriers(labels: &[Self::Id]) -> SelectStatement {
         Self::Links::find()
             .select_only()
             .column(Self::ASSET)
-            .filter(Self::LABEL.eq(label))
+            .filter(Self::LABEL.is_in(labels.to_vec()))
             .into_query()
     }
 }
@@ -172,24 +172,15 @@ pub(crate) async fn copy_links<L: Label>(
 }
 
 impl WriteTx<'_> {
-    /// Logs a change to an asset's labels. If it is no column, its columns need no second look.
-    pub(crate) fn mark_labelled(&mut self, asset: &Asset) {
-        match logged_as(asset) {
-            dataset if dataset != asset.id => self.changes.assets.insert(dataset),
-            whole => self.changes.labelled.insert(whole),
-        };
-    }
-
     /// Logs every asset that carries one of these labels, because search knows it by their names.
     pub(crate) async fn mark_carriers<L: Label>(&mut self, labels: &[L::Id]) -> Result<()> {
         if labels.is_empty() {
             return Ok(());
         }
-        let links = L::Links::find().select_only().column(L::ASSET);
-        let links = links.filter(L::LABEL.is_in(labels.to_vec())).into_query();
-        let carriers = asset::Entity::find().filter(asset::Column::Id.in_subquery(links));
+        let carriers =
+            asset::Entity::find().filter(asset::Column::Id.in_subquery(L::carriers(labels)));
         let carriers = self.read().all(carriers).await?;
-        carriers.iter().for_each(|asset| self.mark_labelled(asset));
+        carriers.iter().for_each(|asset| self.mark_annotated(asset));
         Ok(())
     }
 
@@ -229,7 +220,8 @@ impl Catalog {
         labels: &[L::Id],
         paging: &Paging,
     ) -> Result<Vec<Page<Asset>>> {
-        let lists = labels.iter().map(|label| asset::Column::Id.in_subquery(L::carriers(*label)));
+        let lists =
+            labels.iter().map(|label| asset::Column::Id.in_subquery(L::carriers(&[*label])));
         let lists =
             lists.map(|carries| asset::Entity::find().filter(carries).filter(is_live())).collect();
         let order = Order::NewestFirst(asset::Column::Id, asset::Column::Id);
@@ -267,7 +259,7 @@ impl Catalog {
         }
         tx.insert::<L::Links>(links).await?;
         tags::check_exclusive(tx.read(), assets).await?;
-        found.iter().for_each(|asset| tx.mark_labelled(asset));
+        found.iter().for_each(|asset| tx.mark_annotated(asset));
         tx.relabelled.extend(assets);
         found.iter().for_each(|asset| tx.note_asset(asset));
         tx.commit_with(found).await
@@ -285,7 +277,7 @@ impl Catalog {
             label.authorize_removal(caller)?;
         }
         tx.delete_by::<L::Links>(L::LABEL, ids.to_vec(), Some(L::ASSET.eq(asset.id))).await?;
-        tx.mark_labelled(&asset);
+        tx.mark_annotated(&asset);
         tx.relabelled.push(asset.id);
         tx.note_asset(&asset);
         tx.commit_with(asset).await

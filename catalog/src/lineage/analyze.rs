@@ -1,11 +1,12 @@
 //! The lineage of a script, against the catalog's schemas or given ones. It stores nothing.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use veinway_lineage::{Analysis, Dataset, Schemas, Script, Sink, table_case};
-use veinway_model::{Path, SqlDialect, input::AnalyzeSqlInput, quote_part};
+use tokio::task::{coop::consume_budget, spawn_blocking};
+use veinway_lineage::{Analysis, Dataset, Schemas, Script, Sink, is_templated, table_case};
+use veinway_model::{Path, SqlDialect, input::AnalyzeSqlInput};
 
 use super::binding::{Vicinity, bind};
 use crate::{
@@ -15,43 +16,31 @@ use crate::{
     sources::dialect_of,
 };
 
-const SHORT_BYTES: usize = 16 * 1024;
+/// Whether SQL is read on the caller's thread, since handing it over would take as long as the work.
+/// Variables can make a short script a long one.
+fn is_short(sql: &str) -> bool {
+    sql.len() <= 16 * 1024 && !is_templated(sql)
+}
 
-/// An analysis, and the catalog's name for each dataset in it that the catalog has.
+/// An analysis, and the names of its datasets: the catalog's, for those that the catalog has.
 pub struct SqlAnalysis {
     pub analysis: Analysis,
-    pub(super) names: FxHashMap<Dataset, String>,
+    pub(super) names: FxHashMap<Path, String>,
+    /// The job or dashboard whose SQL it is, if it was recorded.
+    pub(super) sink_name: String,
 }
 
 impl SqlAnalysis {
-    pub fn table_name(&self, table: &Path) -> String {
-        self.name(&Dataset::Table(table.clone()), None)
+    pub fn table_name(&self, table: &Path) -> Cow<'_, str> {
+        self.names.get(table).map_or_else(|| table.to_string().into(), Into::into)
     }
 
-    /// The qualified name of a dataset, or of a column of it.
-    pub fn name(&self, dataset: &Dataset, column: Option<&str>) -> String {
-        let dataset = match (self.names.get(dataset), dataset) {
-            (Some(name), _) => name.clone(),
-            (None, Dataset::Table(path)) => path.to_string(),
-            (None, Dataset::Sink) => String::new(),
-        };
-        match column {
-            Some(column) => format!("{dataset}.{}", quote_part(column)),
-            None => dataset,
+    pub fn dataset_name(&self, dataset: &Dataset) -> Cow<'_, str> {
+        match dataset {
+            Dataset::Table(table) => self.table_name(table),
+            Dataset::Sink => self.sink_name.as_str().into(),
         }
     }
-}
-
-/// Keeps work on SQL of this length from holding up other tasks. For short SQL it is they that move
-/// to another thread, since waking one and being woken takes as long as the work.
-async fn aside<T: Send + 'static>(
-    sql_bytes: usize,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T> {
-    if sql_bytes <= SHORT_BYTES {
-        return Ok(tokio::task::block_in_place(work));
-    }
-    Ok(tokio::task::spawn_blocking(work).await?)
 }
 
 pub(crate) async fn parse(
@@ -61,17 +50,29 @@ pub(crate) async fn parse(
 ) -> Result<Arc<Script>> {
     let database = default_database.filter(|name| !name.is_empty());
     let database = database.map(|name| check::path("defaultDatabase", name)).transpose()?;
-    let sql = sql.to_owned();
-    let parsed = aside(sql.len(), move || Script::parse(&sql, dialect, database.as_ref()));
-    parsed.await?.map(Arc::new).map_err(|cause| Error::bad_input("sql", cause))
+    let parse = move |sql: &str| Script::parse(sql, dialect, database.as_ref());
+    let parsed = if is_short(sql) {
+        consume_budget().await;
+        parse(sql)
+    } else {
+        let sql = sql.to_owned();
+        spawn_blocking(move || parse(&sql)).await?
+    };
+    parsed.map(Arc::new).map_err(|cause| Error::bad_input("sql", cause))
 }
 
-pub(super) async fn analyze(
+pub(crate) async fn analyze(
     script: Arc<Script>,
     schemas: Schemas,
     sink: Option<Sink>,
 ) -> Result<Analysis> {
-    aside(script.sql().len(), move || script.analyze(&schemas, sink.as_ref())).await
+    consume_budget().await;
+    if is_short(script.sql())
+        && let Some(analysis) = script.analyze_briefly(&schemas, sink.as_ref())
+    {
+        return Ok(analysis);
+    }
+    Ok(spawn_blocking(move || script.analyze(&schemas, sink.as_ref())).await?)
 }
 
 impl Catalog {
@@ -114,11 +115,14 @@ impl Catalog {
                         columns.iter().map(|column| column.name.clone()).collect(),
                     );
                 }
-                names.insert(Dataset::Table(binding.name), table.qualified_name);
+                names.insert(binding.name, table.qualified_name);
             }
         }
         let mut analysis = analyze(script, schemas, None).await?;
         analysis.diagnostics.extend(diagnostics);
-        Ok(SqlAnalysis { analysis, names })
+        for table in analysis.sources.iter().chain(&analysis.targets) {
+            names.entry(table.clone()).or_insert_with(|| table.to_string());
+        }
+        Ok(SqlAnalysis { analysis, names, sink_name: String::new() })
     }
 }

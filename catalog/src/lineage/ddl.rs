@@ -216,21 +216,27 @@ fn alter(editor: &mut Editor<'_>, table: AssetId, change: &DdlChange, case: Case
         return;
     }
     let (ids, had_schema) = (editor.schema(table), editor[table].has_schema);
+    let known = editor.column_finder(table);
     let place = |name: &str| {
-        let column = editor.column(table, name)?;
+        let column = known.find(name)?;
         ids.iter().position(|id| *id == column)
     };
     let partition_keys = ids.iter().rev().take_while(|id| editor[**id].is_partition_key).count();
     let mut specs = ids.iter().map(|id| ColumnSpec::named(editor[*id].name.clone())).collect_vec();
+    let index_for = |position: &ColumnPosition| match position {
+        ColumnPosition::First => Some(0),
+        ColumnPosition::After(name) => Some(place(name)? + 1),
+        ColumnPosition::Last => None,
+    };
     match change {
         DdlChange::AddColumn { column, position } if place(&column.name).is_none() => {
-            let last = ids.len() - partition_keys;
-            let index = match position {
-                ColumnPosition::First => 0,
-                ColumnPosition::After(name) => place(name).map_or(last, |index| index + 1),
-                ColumnPosition::Last => last,
-            };
-            specs.insert(index, spec(column));
+            specs.insert(index_for(position).unwrap_or(ids.len() - partition_keys), spec(column));
+        }
+        DdlChange::MoveColumn { name, position } => {
+            if let Some((from, to)) = place(name).zip(index_for(position)) {
+                let moved = specs.remove(from);
+                specs.insert(to - usize::from(from < to), moved);
+            }
         }
         DdlChange::DropColumn { name, .. } => _ = place(name).map(|index| specs.remove(index)),
         DdlChange::RenameColumn { from, to } => {

@@ -15,12 +15,12 @@ mod what_if;
 mod wiring;
 
 pub use analyze::SqlAnalysis;
-pub(crate) use analyze::parse;
+pub(crate) use analyze::{analyze, parse};
 pub(crate) use ddl::Replay;
 pub(crate) use restate::restate;
 pub(crate) use trace::Parsed;
 pub use veinway_graph::{ImpactCount, Impacted, LineageNode, OriginalSource, Path as LineagePath};
-pub use veinway_lineage::{Dataset, Derivation};
+pub use veinway_lineage::Derivation;
 pub use walks::{
     Graph, ImpactPage, ImpactRequest, Lineage, LineageDiff, LineageEdge, LineageRequest,
 };

@@ -3,10 +3,9 @@
 use std::{mem::take, sync::Arc};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 use veinway_entities::{Json, script};
-use veinway_lineage::{Analysis, Dataset, Schemas, Sink, column_case, table_case};
-use veinway_model::{AssetId, AssetKind, CasePolicy, DiagnosticKind, EdgeId, Origin};
+use veinway_lineage::{Analysis, Schemas, Sink, column_case, table_case};
+use veinway_model::{AssetId, AssetKind, CasePolicy, DiagnosticKind, Origin};
 
 use super::{
     SqlAnalysis,
@@ -14,9 +13,10 @@ use super::{
     binding::{Binding, Vicinity, bind},
     ddl::{Placeholders, Replay, Tables},
     edges::{self, NewEdge},
+    restate::EdgeChanges,
 };
 use crate::{
-    Result, Script, StoredEdge,
+    Result, Script,
     assets::{ColumnSpec, Editor, names},
     store::{grouped, keyed},
 };
@@ -41,12 +41,6 @@ struct Traced {
     analysis: SqlAnalysis,
 }
 
-#[derive(Default)]
-struct EdgeChanges {
-    opened: Vec<NewEdge>,
-    closed: Vec<EdgeId>,
-}
-
 impl Editor<'_> {
     /// Stores each script, whose asset is open, and replaces its edges by their difference.
     pub(crate) async fn trace(&mut self, scripts: Vec<Parsed>) -> Result<Vec<SqlAnalysis>> {
@@ -65,7 +59,9 @@ impl Editor<'_> {
             }
             let Traced { row, edges, analysis } = self.trace_one(bound, &mut placeholders).await?;
             let old = old_edges.remove(&Some(job)).unwrap_or_default();
-            changes.replace(&old, edges, is_all_parsed(&analysis.analysis));
+            // A statement that no longer parses may still run, so then the old edges stay.
+            let is_partial = !is_all_parsed(&analysis.analysis);
+            changes.replace(&old, edges, |_| is_partial);
             rows.extend(Some(row).filter(|row| old_rows.get(&job) != Some(row)));
             analyses.push(analysis);
         }
@@ -73,8 +69,7 @@ impl Editor<'_> {
         self.flush().await?;
         self.tx.changes.details.extend(rows.iter().map(|row| row.asset_id));
         self.tx.put::<script::Entity>(rows).await?;
-        edges::close(&mut self.tx, changes.closed).await?;
-        edges::open(&mut self.tx, Origin::Sql, changes.opened).await?;
+        changes.write(&mut self.tx, Origin::Sql).await?;
         Ok(analyses)
     }
 
@@ -112,13 +107,12 @@ impl Editor<'_> {
         }
         let edges = self.edges_of(job, &analysis, &mut tables, case);
 
-        let datasets = tables.bound().map(|(name, id)| (Dataset::Table(name.clone()), id));
-        let datasets = datasets.chain([(Dataset::Sink, job)]);
-        let names = datasets.map(|(name, id)| (name, self[id].qualified_name.clone())).collect();
+        let name = |id: AssetId| self[id].qualified_name.clone();
+        let names = tables.bound().map(|(table, id)| (table.clone(), name(id))).collect();
         analysis.diagnostics.extend(bindings.into_iter().filter_map(|binding| binding.diagnostic));
         let diagnostics = Json(analysis.diagnostics.clone());
         let row = Script { ddl_digest, diagnostics, stale_since: None, ..row };
-        Ok(Traced { row, edges, analysis: SqlAnalysis { analysis, names } })
+        Ok(Traced { row, edges, analysis: SqlAnalysis { analysis, names, sink_name: name(job) } })
     }
 
     fn schemas(&self, bindings: &[Binding]) -> Schemas {
@@ -168,18 +162,5 @@ impl Parsed {
         if has_same_names && self.replay == Replay::All {
             (self.replay, row.ddl_digest) = (Replay::Again, old.ddl_digest);
         }
-    }
-}
-
-impl EdgeChanges {
-    /// A statement that no longer parses may still run, so then the old edges stay.
-    fn replace(&mut self, old: &[StoredEdge], new: Vec<NewEdge>, is_all_parsed: bool) {
-        if is_all_parsed {
-            let kept: FxHashSet<_> = new.iter().collect();
-            let ended = old.iter().filter(|edge| !kept.contains(&NewEdge::from(*edge)));
-            self.closed.extend(ended.map(|edge| edge.id));
-        }
-        let known: FxHashSet<NewEdge> = old.iter().map_into().collect();
-        self.opened.extend(new.into_iter().filter(|edge| !known.contains(edge)));
     }
 }

@@ -45,7 +45,7 @@ impl Editor<'_> {
             figures.iter().filter_map(|(word, value)| Some(format!("{word} {}", value.as_ref()?)));
         ReportedRule {
             table,
-            column: test.column.as_ref().and_then(|name| self.column(table, name)),
+            column: test.column.as_ref().and_then(|name| self.column_finder(table).find(name)),
             name: test.name.clone(),
             description: test.description.clone(),
             severity: test.severity,

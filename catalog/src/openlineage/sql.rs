@@ -5,21 +5,21 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use veinway_lineage::{ColumnEdge, Dataset, Schemas, Script, Sink};
+use veinway_lineage::{ColumnEdge, Dataset, Schemas, Sink};
 use veinway_model::{AssetId, CasePolicy::Insensitive, Path};
 use veinway_openlineage::{ColumnFlow, Flows, Sql};
 
 use crate::{
     Result,
     assets::{Editor, path_of},
+    lineage::{analyze, parse},
 };
 
 impl Editor<'_> {
     pub(super) async fn trace_missing_columns(&mut self, run: &mut Flows) -> Result<()> {
         let lacks = run.columns.is_empty() && !run.inputs.is_empty() && !run.outputs.is_empty();
         let Some(Sql { text, dialect }) = run.sql.take().filter(|_| lacks) else { return Ok(()) };
-        let parsed = tokio::task::spawn_blocking(move || Script::parse(&text, dialect, None));
-        let Ok(script) = parsed.await? else { return Ok(()) };
+        let Ok(script) = parse(&text, dialect, None).await else { return Ok(()) };
         let (mut tables, mut schemas) = (FxHashMap::default(), Schemas::default());
         for name in script.tables() {
             if let Some(id) = self.dataset_named(run, name) {
@@ -27,8 +27,7 @@ impl Editor<'_> {
                 schemas.insert(name.clone(), self.declared_columns(id));
             }
         }
-        let trace = move || script.analyze(&schemas, Some(&Sink::default()));
-        let analysis = tokio::task::spawn_blocking(trace).await?;
+        let analysis = analyze(script, schemas, Some(Sink::default())).await?;
         // dbt reports a model's query, which names no target.
         let sink = run.outputs.iter().exactly_one().ok().filter(|_| analysis.targets.is_empty());
         let flow = |edge: &ColumnEdge| {

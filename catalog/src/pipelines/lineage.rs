@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Asset, Result,
-    assets::Editor,
+    assets::{ColumnFinder, Editor},
     lineage::{edges::NewEdge, restate},
 };
 
@@ -78,9 +78,10 @@ impl Editor<'_> {
             let (to_kind, job) = (AssetKind::Table, Some(job));
             let whole =
                 NewEdge { from, to, to_dataset: to, to_kind, job, usage: None, expression: None };
+            let mut columns = self.column_finder(to);
             for ColumnFlow { from, to: name, expression } in &flow.columns {
                 let (end, usage) = match name {
-                    Some(name) => (self.column_in(to, name), ColumnUse::Direct),
+                    Some(name) => (self.column_in(to, &mut columns, name), ColumnUse::Direct),
                     None => (Some(to), ColumnUse::Filter),
                 };
                 let (from, usage, expression) = (*from, Some(usage), expression.clone());
@@ -116,9 +117,16 @@ impl Editor<'_> {
     }
 
     /// A crawled table's columns are left to its crawler.
-    fn column_in(&mut self, table: AssetId, name: &str) -> Option<AssetId> {
+    fn column_in(
+        &mut self,
+        table: AssetId,
+        known: &mut ColumnFinder,
+        name: &str,
+    ) -> Option<AssetId> {
         let is_open = self[table].is_live() && self[table].origin != Origin::Crawl;
-        let known = self.column(table, name);
-        known.or_else(|| is_open.then(|| self.infer_column(table, name, CasePolicy::Insensitive)))
+        if is_open && known.find(name).is_none() {
+            known.add(name, self.infer_column(table, name, CasePolicy::Insensitive));
+        }
+        known.find(name)
     }
 }

@@ -119,7 +119,8 @@ async fn on_carriers<L: Label>(
     let Some(names) = names else { return Ok(None) };
     let labels = scope.all_named::<L>(names.iter().map(String::as_str).collect_vec()).await?;
     let on = labels.values().flat_map(|label| {
-        [Column::AssetId, Column::ColumnId].map(|asset| asset.in_subquery(L::carriers(label.id())))
+        [Column::AssetId, Column::ColumnId]
+            .map(|asset| asset.in_subquery(L::carriers(&[label.id()])))
     });
     Ok(Some(on.fold(Condition::any().add(Column::Id.is_null()), Condition::add)))
 }

@@ -26,22 +26,24 @@ pub(crate) struct Writes {
 
 pub(crate) type Batches<'a> = BoxStream<'a, Result<Writes>>;
 
-/// What to write for these assets, none of them a column, and for all of their columns.
-async fn with_columns(record: Scope<'_>, ids: Vec<AssetId>) -> Result<Writes> {
-    let assets = AssetText::by(record, asset::Column::Id, ids).await?;
-    let columns = AssetText::columns_of(record, &assets).await?;
-    let texts = assets::by_dataset(&columns);
-    let (live, deleted): (Vec<_>, Vec<_>) = chain!(assets, columns).partition(AssetText::is_live);
-    let deletes = deleted.iter().map(|asset| asset.id.0).collect();
-    Ok(Writes { upserts: assets::describe(record, live, texts).await?, deletes })
+/// Whether a dataset's columns get their own documents, or are only read as part of its text.
+#[derive(Clone, Copy, PartialEq)]
+enum Columns {
+    Written,
+    LeftAlone,
 }
 
-/// The same without their columns, which are read only as their datasets' text.
-async fn alone(record: Scope<'_>, ids: Vec<AssetId>) -> Result<Writes> {
+/// What to write for these assets, none of them a column.
+async fn datasets(record: Scope<'_>, ids: Vec<AssetId>, their: Columns) -> Result<Writes> {
     let mut assets = AssetText::by(record, asset::Column::Id, ids).await?;
-    assets.retain(AssetText::is_live);
-    let texts = assets::by_dataset(&AssetText::columns_of(record, &assets).await?);
-    Ok(Writes { upserts: assets::describe(record, assets, texts).await?, deletes: Vec::new() })
+    let columns = AssetText::columns_of(record, &assets).await?;
+    let texts = assets::by_dataset(&columns);
+    if their == Columns::Written {
+        assets.extend(columns);
+    }
+    let (live, deleted): (Vec<_>, Vec<_>) = assets.into_iter().partition(AssetText::is_live);
+    let deletes = deleted.iter().map(|asset| asset.id.0).collect();
+    Ok(Writes { upserts: assets::describe(record, live, texts).await?, deletes })
 }
 
 /// What to write for things other than assets, which leave no row when they are deleted.
@@ -66,18 +68,20 @@ pub(crate) fn changed<'a>(record: Scope<'a>, changes: &Changes) -> Option<Batche
         changes.audit.iter().map(|id| (SearchKind::Audit, id.0)),
     );
     let (assets, labels) = (changes.assets.iter().copied().collect_vec(), labels.collect_vec());
-    let labelled = changes.labelled.difference(&changes.assets).copied().collect_vec();
-    if assets.is_empty() && labelled.is_empty() && labels.is_empty() {
+    let annotated = changes.annotated.difference(&changes.assets).copied().collect_vec();
+    if assets.is_empty() && annotated.is_empty() && labels.is_empty() {
         return None;
     }
-    let assets = chunks(assets, DATASETS_AT_ONCE).then(move |ids| with_columns(record, ids));
-    let labelled = chunks(labelled, DATASETS_AT_ONCE).then(move |ids| alone(record, ids));
+    let assets =
+        chunks(assets, DATASETS_AT_ONCE).then(move |ids| datasets(record, ids, Columns::Written));
+    let annotated = chunks(annotated, DATASETS_AT_ONCE)
+        .then(move |ids| datasets(record, ids, Columns::LeftAlone));
     let labels = chunks(labels, DOCUMENTS_AT_ONCE).then(move |ids| others(record, ids));
-    Some(assets.chain(labelled).chain(labels).boxed())
+    Some(assets.chain(annotated).chain(labels).boxed())
 }
 
-/// What to write so that an index holds everything of these kinds. A dataset and its columns are
-/// always written together, and count as one in the progress.
+/// What to write so that an index holds everything of these kinds. Columns are written with their
+/// dataset, and count as one with it in the progress.
 pub(crate) async fn of_kinds<'a>(
     record: Scope<'a>,
     kinds: &[SearchKind],
@@ -95,9 +99,10 @@ pub(crate) async fn of_kinds<'a>(
         };
         labels.extend(ids.into_iter().map(|id| (kind, id)));
     }
+    let their =
+        if kinds.contains(&SearchKind::Column) { Columns::Written } else { Columns::LeftAlone };
     let is_wanted = |kind: &AssetKind| {
-        *kind != AssetKind::Column
-            && (kinds.contains(&(*kind).into()) || kinds.contains(&SearchKind::Column))
+        *kind != AssetKind::Column && (kinds.contains(&(*kind).into()) || their == Columns::Written)
     };
     let asset_kinds = AssetKind::VARIANTS.iter().copied().filter(is_wanted).collect_vec();
     let ids = record.of_kinds(&asset_kinds).select_only().column(asset::Column::Id);
@@ -109,7 +114,7 @@ pub(crate) async fn of_kinds<'a>(
 
     let assets = chunks(ids, DATASETS_AT_ONCE).then(move |ids| {
         progress.advance(ids.len());
-        with_columns(record, ids)
+        datasets(record, ids, their)
     });
     let labels = chunks(labels, DOCUMENTS_AT_ONCE).then(move |ids| {
         progress.advance(ids.len());

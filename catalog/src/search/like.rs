@@ -76,14 +76,29 @@ fn every_word(query: &Query, has: impl Fn(&str) -> Condition) -> Condition {
     words.map(|word| has(word)).fold(Condition::all(), Condition::add)
 }
 
+/// The name is the query's word, but for separators.
+fn joined_name(name: impl ColumnTrait, query: &Query) -> Option<Expr> {
+    let pattern = match query.words() {
+        [word] => format!("{word}%"),
+        [.., word] if query.text().contains('.') => word.clone(),
+        _ => return None,
+    };
+    let without = |name, separator: &str| {
+        Func::cust("REPLACE").args([name, separator.into(), "".into()]).into()
+    };
+    Some(["_", " ", "-"].into_iter().fold(lower(name), without).like(pattern))
+}
+
+/// The first of `texts` is the name.
 async fn having<E: Tenanted>(
     record: Scope<'_>,
     query: &Query,
     texts: &[E::Column],
     found: fn(E::Model) -> Found,
 ) -> Result<Vec<Found>> {
-    let rows = record.find::<E>().filter(every_word(query, |word| any_has(texts, word)));
-    candidates(record, rows, found).await
+    let has_words = every_word(query, |word| any_has(texts, word));
+    let matches = Condition::any().add(has_words).add_option(joined_name(texts[0], query));
+    candidates(record, record.find::<E>().filter(matches), found).await
 }
 
 async fn candidates<E: Tenanted>(
@@ -126,11 +141,8 @@ async fn assets(
         narrowed = narrowed.add(within.into_iter().fold(Condition::any(), Condition::add));
     }
 
-    let mut found = Condition::any().add(every_word(query, |word| asset_with(record, word)));
-    if let [word] = query.words() {
-        let joined = Func::cust("REPLACE").args([lower(Name), "_".into(), "".into()]);
-        found = found.add(joined.like(format!("{word}%")));
-    }
+    let has_words = every_word(query, |word| asset_with(record, word));
+    let found = Condition::any().add(has_words).add_option(joined_name(Name, query));
     let last_word = query.words().last().map(|word| any_has(&[Name], word));
     Ok((record.own(asset::Entity::find()).filter(narrowed).filter(found))
         .apply_if(last_word, |assets, is_in_name| assets.order_by_desc(Expr::from(is_in_name)))
@@ -145,9 +157,8 @@ async fn carrying_any<L: Label>(
 ) -> Result<Option<Expr>> {
     let Some(names) = names.as_ref().filter(|names| !names.is_empty()) else { return Ok(None) };
     let labels = record.all_named::<L>(names.iter().map(String::as_str).collect_vec()).await?;
-    let links = L::Links::find().select_only().column(L::ASSET);
-    let links = links.filter(L::LABEL.is_in(labels.values().map(L::id)));
-    Ok(Some(asset::Column::Id.in_subquery(links.into_query())))
+    let labels = labels.values().map(L::id).collect_vec();
+    Ok(Some(asset::Column::Id.in_subquery(L::carriers(&labels))))
 }
 
 fn lower(column: impl ColumnTrait) -> Expr {

@@ -1,6 +1,9 @@
 //! Importing the descriptions and labels of tables and columns.
 
-use itertools::Itertools;
+use itertools::{
+    Either::{Left, Right},
+    Itertools,
+};
 use rustc_hash::FxHashMap;
 use veinway_connectors::sheet::{Heading, Row};
 use veinway_model::{CasePolicy, Origin, Patch};
@@ -51,8 +54,16 @@ impl Import {
         let tables = self.tables(tx.read(), rows).await?;
         for batch in tables.chunks(BATCH) {
             let mut editor = Editor::new(tx);
-            let opened = batch.iter().map(|(table, _)| table.clone()).collect_vec();
-            editor.open(opened).await?;
+            let (whole, alone) = batch.iter().partition_map(|(table, rows)| {
+                let names_column = |row: &&Row| !row.get("column").unwrap_or_default().is_empty();
+                if rows.iter().any(names_column) {
+                    Left(table.clone())
+                } else {
+                    Right(table.clone())
+                }
+            });
+            editor.open(whole).await?;
+            editor.open_to_describe(alone).await?;
             let mut targets = Vec::new();
             for (table, rows) in batch {
                 targets.extend(self.targets(&editor, table, rows));

@@ -117,7 +117,7 @@ impl Import {
             );
             let after = now.iter().filter(|label| !dropped.contains(label)).chain(added);
             self.record(row, &asset.qualified_name, L::HEADING, &cell(now), &cell(after));
-            tx.mark_labelled(asset);
+            tx.mark_annotated(asset);
             tx.relabelled.push(asset.id);
             tx.note_asset(asset);
         }

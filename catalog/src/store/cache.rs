@@ -161,12 +161,12 @@ impl Known {
     }
 
     fn note(&mut self, changes: &Changes) {
-        let Changes { assets, labelled, .. } = changes;
-        if self.asset_changed_at.len() + assets.len() + labelled.len() > MAX_TOUCHED {
+        let Changes { assets, annotated, .. } = changes;
+        if self.asset_changed_at.len() + assets.len() + annotated.len() > MAX_TOUCHED {
             return self.forget_all();
         }
         self.tick += 1;
-        self.asset_changed_at.extend(assets.union(labelled).map(|id| (*id, self.tick)));
+        self.asset_changed_at.extend(assets.union(annotated).map(|id| (*id, self.tick)));
         for (shelf, has_changed) in [
             (Shelf::Names, changes.has_names),
             (Shelf::Tags, !changes.tags.is_empty()),
@@ -202,9 +202,9 @@ impl Follower {
         let commits = match *position {
             Some(at) if at == head => Some(Vec::new()),
             Some(at) if head.revision.0.abs_diff(at.revision.0) <= MAX_COMMITS_BEHIND => {
-                match store.commits_from(tenant, at, MAX_COMMITS_BEHIND).await {
+                match store.commits_after(tenant, at, MAX_COMMITS_BEHIND).await {
                     Err(error) if error.code == Code::CursorExpired => None,
-                    commits => Some(commits?.split_off(1)),
+                    commits => Some(commits?),
                 }
             }
             _ => None,
@@ -260,7 +260,8 @@ impl Memo<'_> {
         K: Copy + Eq + std::hash::Hash + Into<i64>,
         V: DeserializeOwned,
     {
-        let (mut found, mut missing) = (FxHashMap::default(), Vec::new());
+        let mut found = FxHashMap::with_capacity_and_hasher(keys.len(), FxBuildHasher);
+        let mut missing = Vec::new();
         for &key in keys {
             match self.get(shelf, key.into()) {
                 Some(value) => _ = found.insert(key, value),

@@ -23,17 +23,14 @@ pub(crate) enum Order<E: EntityTrait> {
 
 impl<E: EntityTrait> Order<E> {
     fn apply(&self, engine: DbBackend, select: Select<E>, after: Option<&Cursor>) -> Select<E> {
-        let (&Self::ByKey(first, id) | &Self::NewestFirst(first, id)) = self;
-        let ascending = matches!(self, Self::ByKey(..));
+        use BinOper::{GreaterThan, GreaterThanOrEqual, SmallerThan, SmallerThanOrEqual};
+        use sea_query::Order::{Asc, Desc};
+        let (first, id, direction, beyond, from) = match *self {
+            Self::ByKey(key, id) => (key, id, Asc, GreaterThan, GreaterThanOrEqual),
+            Self::NewestFirst(rank, id) => (rank, id, Desc, SmallerThan, SmallerThanOrEqual),
+        };
         let after = after.map(|after| {
-            let (key, number) = match ascending {
-                true => (Value::from(after.key.clone()), after.id),
-                false => (Value::from(!after.rank), !after.id),
-            };
-            let (beyond, from) = match ascending {
-                true => (BinOper::GreaterThan, BinOper::GreaterThanOrEqual),
-                false => (BinOper::SmallerThan, BinOper::SmallerThanOrEqual),
-            };
+            let (key, number) = self.values(after);
             let [first, id] = [first, id].map(|column| Expr::col(column.as_column_ref()));
             let is = |column: Expr, operator, value| {
                 sea_query::ExprTrait::binary(column, operator, value)
@@ -48,11 +45,10 @@ impl<E: EntityTrait> Order<E> {
             // The first condition alone lets an engine start at the cursor in its index.
             Condition::all().add(is(first, from, key)).add(past.add(is(id, beyond, number)))
         });
-        let direction = || if ascending { sea_query::Order::Asc } else { sea_query::Order::Desc };
         select
             .filter(Condition::all().add_option(after))
-            .order_by(first, direction())
-            .order_by(id, direction())
+            .order_by(first, direction.clone())
+            .order_by(id, direction)
     }
 
     /// Numbers are inverted for a descending list, so that cursors always ascend.
@@ -61,6 +57,14 @@ impl<E: EntityTrait> Order<E> {
         match *self {
             Self::ByKey(key, id) => Cursor { key: row.get(key).unwrap(), rank: 0, id: number(id) },
             Self::NewestFirst(rank, id) => Cursor::ranked(!number(rank), !number(id)),
+        }
+    }
+
+    /// What the two columns hold at a cursor.
+    fn values(&self, cursor: &Cursor) -> (Value, i64) {
+        match self {
+            Self::ByKey(..) => (cursor.key.clone().into(), cursor.id),
+            Self::NewestFirst(..) => ((!cursor.rank).into(), !cursor.id),
         }
     }
 }

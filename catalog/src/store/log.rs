@@ -2,7 +2,9 @@
 
 use std::{fmt, str::FromStr, time::Duration};
 
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect};
+use sea_orm::{
+    ColumnTrait, EntityTrait, Iterable, QueryFilter, QueryOrder, QuerySelect, sea_query::Expr,
+};
 use tokio::sync::watch;
 pub use veinway_entities::commit::Model as Commit;
 use veinway_entities::{commit, tenant};
@@ -72,23 +74,41 @@ impl Store {
         head.ok_or_else(|| Error::not_found("tenant", "such tenant"))
     }
 
-    /// The commit at `after`, and up to `limit` more.
-    pub async fn commits_from(
+    /// The commit that a position is just after.
+    pub async fn commit_at(&self, tenant: TenantId, at: Position) -> Result<Commit> {
+        let scope = self.read(tenant);
+        let select = scope.find().filter(commit::Column::Revision.eq(at.revision));
+        let found = scope.one::<commit::Entity>(select).await?;
+        found.filter(|commit| Position::from(commit) == at).ok_or_else(expired)
+    }
+
+    /// Up to `limit` commits, read together with the one at `after` to check its nonce.
+    pub async fn commits_after(
         &self,
         tenant: TenantId,
         after: Position,
         limit: u64,
     ) -> Result<Vec<Commit>> {
+        use commit::Column;
         let scope = self.read(tenant);
-        let from = commit::Column::Revision.gte(after.revision);
-        let select = scope.find().filter(from).order_by_asc(commit::Column::Revision);
-        let commits = scope.all::<commit::Entity>(select.limit(limit + 1)).await?;
+        // What that one changed may fill megabytes, and followers ask again and again.
+        let changes = Expr::case(Column::Revision.eq(after.revision), Expr::cust("'{}'"))
+            .finally(Column::Changes.into_expr());
+        let others = Column::iter().filter(|column| !matches!(column, Column::Changes));
+        let select = scope.find().select_only().columns(others).expr_as(changes, "changes");
+        let select = select.filter(Column::Revision.gte(after.revision));
+        let select = select.order_by_asc(Column::Revision).limit(limit + 1);
+        let mut commits = scope.all::<commit::Entity>(select).await?;
         if commits.first().map(Position::from) != Some(after) {
-            let cause = "the cursor is over 7 days old, or the catalog was restored from a backup";
-            return Err(Error::new(Code::CursorExpired, cause).at("after"));
+            return Err(expired());
         }
-        Ok(commits)
+        Ok(commits.split_off(1))
     }
+}
+
+fn expired() -> Error {
+    let cause = "the cursor is over 7 days old, or the catalog was restored from a backup";
+    Error::new(Code::CursorExpired, cause).at("after")
 }
 
 impl Catalog {
@@ -111,7 +131,7 @@ impl Catalog {
         after: Position,
         limit: u64,
     ) -> Result<Vec<Commit>> {
-        Ok(self.store.commits_from(caller.tenant, after, limit).await?.split_off(1))
+        self.store.commits_after(caller.tenant, after, limit).await
     }
 
     /// Forgets old commits. The last old one stays, since a follower that is up to date on a quiet

@@ -179,15 +179,27 @@ impl WriteTx<'_> {
         rows: Vec<E::Model>,
         on_conflict: Option<OnConflict>,
     ) -> Result<()> {
-        for rows in rows.chunks(ROWS_PER_STATEMENT) {
-            let mut insert = match (self.db.get_database_backend(), rows.len()) {
+        let engine = self.db.get_database_backend();
+        let build = |rows: &[E::Model]| {
+            let mut insert = match (engine, rows.len()) {
                 (DbBackend::Postgres, 2..ROWS_PER_STATEMENT) => arrays::insertion::<E>(rows)?,
                 _ => insertion::<E>(rows),
             };
             if let Some(on_conflict) = &on_conflict {
                 insert.on_conflict(on_conflict.clone());
             }
-            self.write_to::<E>(insert).await?;
+            Result::<_>::Ok(engine.build(&insert))
+        };
+        // Building a statement takes about as long as running it, so full batches share its text.
+        let mut shared = String::new();
+        for rows in rows.chunks(ROWS_PER_STATEMENT) {
+            let statement = if rows.len() == ROWS_PER_STATEMENT && !shared.is_empty() {
+                let values = rows.iter().flat_map(|row| E::Column::iter().map(|it| row.get(it)));
+                Statement::from_sql_and_values(engine, &shared, values)
+            } else {
+                build(rows).inspect(|built| shared.clone_from(&built.sql))?
+            };
+            self.run_on::<E>(statement).await?;
         }
         Ok(())
     }
@@ -231,13 +243,20 @@ impl WriteTx<'_> {
     }
 
     async fn write_to<E: Tenanted>(&mut self, statement: impl StatementBuilder) -> Result<()> {
+        self.run_on::<E>(self.db.get_database_backend().build(&statement)).await
+    }
+
+    async fn run_on<E: Tenanted>(&mut self, statement: Statement) -> Result<()> {
         self.changes.has_names |= TypeId::of::<E>() == TypeId::of::<asset_name::Entity>();
-        self.execute(statement).await.map(drop)
+        self.run(statement).await.map(drop)
     }
 
     /// The number of rows affected.
     pub async fn execute(&mut self, statement: impl StatementBuilder) -> Result<u64> {
-        let statement: Statement = self.db.get_database_backend().build(&statement);
+        self.run(self.db.get_database_backend().build(&statement)).await
+    }
+
+    async fn run(&mut self, statement: Statement) -> Result<u64> {
         let affected = self.db.execute_raw(statement).await?.rows_affected();
         self.has_written |= affected > 0;
         Ok(affected)

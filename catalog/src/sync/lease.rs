@@ -97,7 +97,9 @@ impl Catalog {
             if let Some(Position { revision, nonce }) =
                 copy.position(Target { record, generation }).await?
             {
-                return Ok(State { generation: Some(generation), revision, nonce, ..state });
+                // A generation's number is the time when it was begun.
+                let (generation, full_sync_at) = (Some(generation), Some(Timestamp(generation)));
+                return Ok(State { generation, revision, nonce, full_sync_at, ..state });
             }
         }
         Ok(state)

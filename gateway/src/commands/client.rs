@@ -5,6 +5,7 @@ use std::{fmt, process::ExitCode, sync::LazyLock, time::Duration};
 use anyhow::{Context, Result};
 use clap::Args;
 use indicatif::ProgressBar;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use veinway_model::{BadRow, TaskState};
@@ -83,7 +84,7 @@ impl Task {
     /// Prints how it ended, and gives the exit code for that.
     pub fn report(&self, output: &Output) -> Result<ExitCode> {
         output.print(self, || match &self.message {
-            Some(message) => format!("{}: {}", self.state, plain(message)),
+            Some(message) => format!("{}: {}", self.state, message.lines().map(plain).join("\n  ")),
             None => self.state.to_string(),
         })?;
         Ok(if self.state == TaskState::Succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })

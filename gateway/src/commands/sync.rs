@@ -85,8 +85,17 @@ impl Client {
         let query = "{ answer: projections { kind backend isServing commitsBehind behindSince
             fullSyncAt incrementalSyncAt leaseHolder lastError } }";
         let projections: Vec<Value> = self.server.ask(query, json!({})).await?;
-        let header = ["KIND", "BACKEND", "SERVING", "BEHIND", "BUILT", "ERROR"];
-        let fields = ["kind", "backend", "isServing", "commitsBehind", "fullSyncAt", "lastError"];
+        let columns = [
+            ("KIND", "kind"),
+            ("BACKEND", "backend"),
+            ("SERVING", "isServing"),
+            ("BEHIND", "commitsBehind"),
+            ("BUILT", "fullSyncAt"),
+            ("UPDATED", "incrementalSyncAt"),
+            ("HOLDER", "leaseHolder"),
+            ("ERROR", "lastError"),
+        ];
+        let (header, fields) = (columns.map(|(title, _)| title), columns.map(|(_, field)| field));
         let cell = |value: &Value| match value {
             Value::Null => "-".to_owned(),
             Value::String(text) => text.clone(),

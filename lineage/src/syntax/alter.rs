@@ -152,13 +152,10 @@ impl Reader<'_, '_> {
                 let ObservedColumn { name, data_type, .. } = self.column_definition()?;
                 let rename =
                     (from != name).then(|| DdlChange::RenameColumn { from, to: name.clone() });
-                rename
-                    .into_iter()
-                    .chain(data_type.map(|data_type| DdlChange::RetypeColumn { name, data_type }))
-                    .collect()
+                rename.into_iter().chain(self.retyping_and_move(name, data_type)?).collect()
             }
             "ALTER" | "MODIFY" | "CHANGE" => {
-                self.one_or_list(Self::retyped_column)?.into_iter().flatten().collect()
+                self.one_or_list(Self::altered_column)?.into_iter().flatten().collect()
             }
             _ => Vec::new(),
         };
@@ -168,15 +165,27 @@ impl Reader<'_, '_> {
 
     fn added_column(&mut self) -> Parsed<DdlChange> {
         let column = self.column_definition()?;
-        let position = match self.after("AFTER", Self::ident)? {
-            Some(before) => ColumnPosition::After(before.name.to_string()),
-            None if self.eat("FIRST") => ColumnPosition::First,
-            None => ColumnPosition::Last,
-        };
+        let position = self.column_position()?.unwrap_or(ColumnPosition::Last);
         Ok(DdlChange::AddColumn { column, position })
     }
 
-    fn retyped_column(&mut self) -> Parsed<Option<DdlChange>> {
+    fn column_position(&mut self) -> Parsed<Option<ColumnPosition>> {
+        Ok(match self.after("AFTER", Self::ident)? {
+            Some(before) => Some(ColumnPosition::After(before.name.to_string())),
+            None => self.eat("FIRST").then_some(ColumnPosition::First),
+        })
+    }
+
+    /// A column's new type, if it has one, and any new place that comes next.
+    fn retyping_and_move(&mut self, name: String, new: Option<String>) -> Parsed<Vec<DdlChange>> {
+        let retyping =
+            new.map(|data_type| DdlChange::RetypeColumn { name: name.clone(), data_type });
+        let moving =
+            self.column_position()?.map(|position| DdlChange::MoveColumn { name, position });
+        Ok(retyping.into_iter().chain(moving).collect())
+    }
+
+    fn altered_column(&mut self) -> Parsed<Vec<DdlChange>> {
         const OTHER_CHANGES: &[&str] = &[
             "SET", "DROP", "ADD", "UNSET", "RESET", "RESTART", "COMMENT", "NOT", "NULL", "DEFAULT",
             "FIRST", "AFTER",
@@ -185,7 +194,13 @@ impl Reader<'_, '_> {
         let has_type = self.eat_any(&["SET DATA TYPE", "TYPE"])
             || !self.word(0).is_empty() && !self.at_any(OTHER_CHANGES);
         let data_type = if has_type { Some(self.data_type()?.to_owned()) } else { None };
-        self.skip_until(|reader| reader.at_token(Token::Comma) || reader.at_next_statement())?;
-        Ok(data_type.map(|data_type| DdlChange::RetypeColumn { name, data_type }))
+        let at_end = |reader: &Self| reader.at_token(Token::Comma) || reader.at_next_statement();
+        let can_move = matches!(
+            self.dialect(),
+            Mysql | Hive | Spark | Databricks | Flink | Clickhouse | Generic
+        );
+        self.skip_until(|reader| at_end(reader) || can_move && reader.at_any(&["FIRST", "AFTER"]))?;
+        let changes = self.retyping_and_move(name, data_type)?;
+        self.skip_until(at_end).map(|()| changes)
     }
 }

@@ -21,7 +21,7 @@ const CONNECTIVES: &[&str] = &[
 const OPTIONS: &[&str] = &[
     "AS", "USING", "ASC", "DESC", "NULLS", "IGNORE", "RESPECT", "ON", "RETURNING", "NULL", "ABSENT", "WITH",
     "WITHOUT", "FORMAT", "DEFAULT", "ERROR", "EMPTY", "TO", "ROWS", "RANGE", "GROUPS", "CHARSET", "OMIT",
-    "KEEP", "AGAINST", "CHARACTER",
+    "KEEP", "AGAINST", "CHARACTER", "IN BOOLEAN MODE", "IN NATURAL LANGUAGE",
 ];
 
 /// Functions that take a bare date part, such as `DAY`, before two more arguments.
@@ -36,6 +36,14 @@ const PART_BEFORE_ONE: &[&str] = &["DATEPART", "DATE_PART", "DATENAME", "DATETRU
 #[rustfmt::skip]
 const COMMON_TYPES: &[&str] = &[
     "INT", "INTEGER", "BIGINT", "CHAR", "VARCHAR", "NVARCHAR", "DATE", "DATETIME", "DECIMAL", "NUMERIC", "FLOAT",
+];
+
+/// Functions that read tables which only a string names.
+#[rustfmt::skip]
+const RUN_TEXT: &[&str] = &[
+    "CROSSTAB", "CROSSTAB2", "CROSSTAB3", "CROSSTAB4", "CONNECTBY", "DBLINK", "DBLINK_EXEC", "QUERY_TO_XML",
+    "TABLE_TO_XML", "TS_STAT", "OPENQUERY", "OPENROWSET", "EXTERNAL_QUERY", "QUERY_TABLE", "POSTGRES_QUERY",
+    "MYSQL_QUERY",
 ];
 
 pub struct Argument {
@@ -68,6 +76,7 @@ impl Reader<'_, '_> {
             let message = "the columns that `COLUMNS(…)` matches are not traced".to_owned();
             self.report(DiagnosticKind::Unsupported, self.position(), message);
         }
+        self.report_sql_in_text(&function);
         self.skip_leading_non_value(&function)?;
         let mut arguments = self.arguments(Token::RParen)?;
         if let Some(index) = self.non_value_argument(&function, &arguments) {
@@ -85,6 +94,13 @@ impl Reader<'_, '_> {
         let is_cast =
             is_among(function.text(), &["CAST", "TRY_CAST", "SAFE_CAST"]) && !arguments.is_empty();
         Ok(if is_cast { arguments.swap_remove(0).form.cast() } else { Form::Call(function) })
+    }
+
+    pub fn report_sql_in_text(&self, function: &Name) {
+        if is_among(function.text(), RUN_TEXT) {
+            let message = format!("what `{function}` is told to read, as text, is not traced");
+            self.report(DiagnosticKind::Unsupported, self.position(), message);
+        }
     }
 
     /// Skips a first argument that is a field or a type.

@@ -132,7 +132,7 @@ impl Reader<'_, '_> {
     }
 
     fn merge(&mut self, _: &mut Write) -> Parsed<Action> {
-        self.eat("WITH SCHEMA EVOLUTION");
+        let evolves = self.eat("WITH SCHEMA EVOLUTION");
         self.eat("INTO");
         let target = self.factor(false)?;
         self.expect("USING")?;
@@ -156,7 +156,7 @@ impl Reader<'_, '_> {
             self.eat_any(&["BY TARGET", "BY SOURCE"]);
             filters.extend(self.after("AND", Self::expr)?);
             self.expect("THEN")?;
-            effects.extend(self.merge_effect()?);
+            effects.extend(self.merge_effect(evolves)?);
             while self.eat_any(&["WHERE", "DELETE WHERE"]) {
                 filters.push(self.expr()?);
             }
@@ -168,7 +168,7 @@ impl Reader<'_, '_> {
         Ok(Action::Change { targets: Vec::new(), from, filters, effects })
     }
 
-    fn merge_effect(&mut self) -> Parsed<Option<Effect>> {
+    fn merge_effect(&mut self, evolves: bool) -> Parsed<Option<Effect>> {
         if self.eat_any(&["DELETE", "DO NOTHING", "INSERT DEFAULT VALUES"]) {
             return Ok(None);
         }
@@ -177,8 +177,9 @@ impl Reader<'_, '_> {
             self.expect("UPDATE")?;
             self.eat("SET");
         }
-        if self.eat_token(Token::Mul) || self.eat_any(&["ALL BY NAME", "BY NAME"]) {
-            return Ok(Some(Effect::CopyByName));
+        let is_all = self.eat_token(Token::Mul) || self.eat("ALL BY NAME");
+        if is_all || self.eat("BY NAME") {
+            return Ok(Some(Effect::CopyByName { needs_all: is_all && !evolves }));
         }
         if !is_insert {
             return Ok(Some(Effect::Set(self.list(Self::assignment)?)));

@@ -10,6 +10,7 @@ impl Reader<'_, '_> {
     pub fn generator(&mut self, function: Ident) -> Parsed<Generator> {
         let start = self.index() - 1;
         let mut columns = Vec::new();
+        self.report_sql_in_text(&function.name);
         let arguments = if function.name.is("JSON_TABLE") || function.name.is("XMLTABLE") {
             self.parenthesized(|reader| {
                 if function.name.is("XMLTABLE") {

@@ -28,6 +28,8 @@ pub struct Grammar {
     pub diagnostics: RefCell<Vec<Diagnostic>>,
     pub omissions: RefCell<Vec<Omission>>,
     pub depth: Cell<usize>,
+    /// The furthest token from which the reader has gone back.
+    pub furthest: Cell<usize>,
     /// The leaves of every expression that is being read, outermost first.
     pub leaves: RefCell<Vec<Leaf>>,
     pub lambda_parameters: RefCell<Vec<Name>>,
@@ -47,6 +49,7 @@ impl Grammar {
             diagnostics: RefCell::default(),
             omissions: RefCell::default(),
             depth: Cell::default(),
+            furthest: Cell::default(),
             leaves: RefCell::default(),
             lambda_parameters: RefCell::default(),
             last_operand: RefCell::default(),
@@ -136,7 +139,11 @@ impl Grammar {
         };
         let prefix = usize::from(is(0, "GLOBAL"));
         let prefix = prefix + usize::from(is(prefix, "NOT"));
-        if is(prefix, "IN") {
+        if is(0, "IN")
+            && (is(1, "BOOLEAN") && is(2, "MODE") || is(1, "NATURAL") && is(2, "LANGUAGE"))
+        {
+            Some(0)
+        } else if is(prefix, "IN") {
             Some(prefix + 1)
         } else if ["DIV", "MOD", "GLOB", "MATCH"].iter().any(|operator| is(0, operator)) {
             Some(usize::from(is_followed()))

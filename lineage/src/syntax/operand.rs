@@ -7,7 +7,7 @@ use veinway_model::SqlDialect::*;
 use super::literal::{is_string, is_time_unit};
 use super::reader::{Parsed, Reader, bare_word, is_among};
 use super::tokens::is_templated;
-use super::tree::{Form, Leaf, Term};
+use super::tree::{Form, Ident, Leaf, Term};
 use crate::name::Name;
 
 /// Words that end an expression rather than start one.
@@ -64,6 +64,9 @@ impl Reader<'_, '_> {
                     self.skip(2);
                     None
                 }
+                (Token::Period, Token::Word(_)) if matches!(form, Form::Column(_)) => {
+                    self.member(first_leaf)?
+                }
                 (Token::Period, _) => self.field()?,
                 (Token::Colon, Token::Word(_) | Token::LBracket) if self.has_json_paths() => {
                     self.field()?
@@ -115,6 +118,20 @@ impl Reader<'_, '_> {
             self.arguments(Token::RParen)?;
         }
         Ok(Some(field.name))
+    }
+
+    /// The same after a name in parentheses, which is the one leaf from `first_leaf` on.
+    fn member(&mut self, first_leaf: usize) -> Parsed<Option<Name>> {
+        let (start, field) = (self.index(), self.field()?);
+        if let (Some(name), Token::Word(word)) = (&field, &self.parser.token_at(start + 1).token)
+            && let [leaf] = &mut self.grammar.leaves.borrow_mut()[first_leaf..]
+            && let Leaf::Column(parts) = leaf
+            && let [whole] = &parts[..]
+        {
+            let (quoted, at) = (word.quote_style.is_some(), self.position_of(start + 1));
+            *leaf = Leaf::Member([whole.clone(), Ident { name: name.clone(), quoted, at }]);
+        }
+        Ok(field)
     }
 
     fn primary(&mut self) -> Parsed<Form> {

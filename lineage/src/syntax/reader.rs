@@ -82,6 +82,7 @@ impl Reader<'_, '_> {
     }
 
     pub fn seek(&mut self, index: usize) {
+        self.grammar.furthest.update(|furthest| furthest.max(self.index()));
         self.skip(index.saturating_sub(self.index()));
         (index..self.index()).for_each(|_| self.parser.prev_token());
     }
@@ -122,7 +123,15 @@ impl Reader<'_, '_> {
     }
 
     pub fn at_any(&self, phrases: &[&str]) -> bool {
-        !self.word(0).is_empty() && phrases.iter().any(|phrase| self.at(phrase))
+        self.length_of_any(phrases).is_some()
+    }
+
+    /// Of the first phrase that comes next. Its initial alone rules most of them out.
+    fn length_of_any(&self, phrases: &[&str]) -> Option<usize> {
+        let initial = |text: &str| text.bytes().next().map(|byte| byte.to_ascii_uppercase());
+        let next = initial(self.word(0))?;
+        let mut likely = phrases.iter().filter(|phrase| initial(phrase) == Some(next));
+        likely.find_map(|phrase| self.phrase_length(0, phrase))
     }
 
     pub fn eat(&mut self, phrase: &str) -> bool {
@@ -130,7 +139,7 @@ impl Reader<'_, '_> {
     }
 
     pub fn eat_any(&mut self, phrases: &[&str]) -> bool {
-        !self.word(0).is_empty() && phrases.iter().any(|phrase| self.eat(phrase))
+        self.length_of_any(phrases).map(|length| self.skip(length)).is_some()
     }
 
     pub fn expect(&mut self, phrase: &str) -> Parsed<()> {

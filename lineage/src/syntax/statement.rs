@@ -53,7 +53,9 @@ impl Reader<'_, '_> {
     pub fn recover(&mut self, start: usize) -> Position {
         let failed = self.index();
         self.seek(start + 1);
-        while !(self.at_end() || self.index() >= failed && self.at_next_statement()) {
+        // Past all that it looked ahead at, or each statement in there could look as far again.
+        let seen = self.grammar.furthest.get();
+        while !(self.at_end() || self.index() >= seen && self.at_next_statement()) {
             self.skip(1);
         }
         self.position_of(failed.min(self.index() - 1))

@@ -67,10 +67,15 @@ fn lex(
             0 | 1 => Location::new(origin.line, origin.column + at.column.saturating_sub(1)),
             line => Location::new(origin.line + line - 1, at.column),
         };
-        let mut tokens = Vec::with_capacity((end - cursor.byte) / 3);
+        // Each space is a token, so indented SQL has nearly as many tokens as bytes.
+        let mut tokens = Vec::with_capacity(Ord::min(end - cursor.byte, MAX_TOKENS));
         let outcome = Tokenizer::new(&Lexicon(dialect), &cursor.sql[cursor.byte..end])
             .tokenize_with_location_into_buf(&mut tokens);
+        let reached = tokens.last().map(|last| absolute(last.span.end));
         for TokenWithSpan { token, span } in tokens {
+            if matches!(token, Token::Whitespace(Whitespace::Space | Whitespace::Newline)) {
+                continue;
+            }
             let (start, at) = (cursor.advance(absolute(span.start)), cursor.at);
             let mut inside = *cursor;
             let text = Text { start, end: cursor.advance(absolute(span.end)) };
@@ -94,8 +99,8 @@ fn lex(
         if outcome.is_ok() {
             break;
         }
-        let (start, at) = (cursor.byte as u32, cursor.at);
-        while cursor.byte < end && (cursor.step() != Some(';') || restart == MAX_RESTARTS) {}
+        let (start, at) = (cursor.advance(reached.unwrap_or(origin)), cursor.at);
+        while cursor.byte < end && (cursor.step() != Some(b';') || restart == MAX_RESTARTS) {}
         let text = Text { start, end: cursor.byte as u32 };
         lexemes.extend([UNREADABLE, Token::SemiColon].map(|token| Lexeme { token, at, text }));
     }
@@ -111,14 +116,15 @@ struct Cursor<'s> {
 }
 
 impl Cursor<'_> {
-    fn step(&mut self) -> Option<char> {
-        let ch = self.sql[self.byte..].chars().next()?;
-        self.byte += ch.len_utf8();
-        self.at = match ch {
-            '\n' => Location::new(self.at.line + 1, 1),
-            _ => Location::new(self.at.line, self.at.column + 1),
+    /// Passes one character, and returns its first byte.
+    fn step(&mut self) -> Option<u8> {
+        let first = *self.sql.as_bytes().get(self.byte)?;
+        self.byte += first.leading_ones().max(1) as usize;
+        self.at = match first {
+            b'\n' => Location { line: self.at.line + 1, column: 1 },
+            _ => Location { column: self.at.column + 1, ..self.at },
         };
-        Some(ch)
+        Some(first)
     }
 
     fn advance(&mut self, to: Location) -> u32 {

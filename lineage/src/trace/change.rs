@@ -128,12 +128,26 @@ impl<'a> Tracer<'a> {
                     Effect::Insert { columns, .. } => {
                         self.inserted(&place, columns, &[], &row, self.at)
                     }
+                    Effect::CopyByName { needs_all: true } => {
+                        self.require_columns_of(&place, &source);
+                        self.by_name(&place, &row)
+                    }
                     _ => self.by_name(&place, &row),
                 }
             }
         };
         written.push(main);
         changes.entry(place).or_default().extend(values);
+    }
+
+    /// Reports each column of `place` that `source` is known to lack.
+    fn require_columns_of(&mut self, place: &Place, source: &Frame) {
+        for name in self.column_names(place).unwrap_or_default() {
+            let column = Ident { name, quoted: false, at: self.at };
+            if !self.graph.is_exhausted() && self.within(&column, &source.visible).is_none() {
+                self.missing(&column, &source.bindings.iter().collect_vec());
+            }
+        }
     }
 
     /// Where an assigned column is kept. Through a CTE or subquery, that is its one source.

@@ -34,6 +34,18 @@ fn partitioned(columns: Vec<ObservedColumn>, partitions: &[ObservedColumn]) -> V
     columns
 }
 
+/// The index that `FIRST` or `AFTER` gives a column.
+fn place_among(fields: &[Field], wanted: &ColumnPosition) -> Option<usize> {
+    match wanted {
+        ColumnPosition::First => Some(0),
+        ColumnPosition::After(before) => {
+            let before = Name::new(before);
+            Some(fields.iter().position(|field| field.name() == Some(&before))? + 1)
+        }
+        ColumnPosition::Last => None,
+    }
+}
+
 impl<'a> Tracer<'a> {
     pub fn create(&mut self, create: &'a Create) {
         let relation = create.query.as_ref().map(|query| self.query(query, None));
@@ -183,15 +195,14 @@ impl<'a> Tracer<'a> {
             DdlChange::AddColumn { column, position: wanted }
                 if position(&column.name).is_none() =>
             {
-                let index = match wanted {
-                    ColumnPosition::First => Some(0),
-                    ColumnPosition::After(before) => position(before).map(|index| index + 1),
-                    ColumnPosition::Last => None,
-                };
-                fields.insert(
-                    index.unwrap_or(usize::MAX).min(fields.len()),
-                    Field::named(Name::new(&column.name), empty),
-                );
+                let index = place_among(&fields, wanted).unwrap_or(fields.len());
+                fields.insert(index, Field::named(Name::new(&column.name), empty));
+            }
+            DdlChange::MoveColumn { name, position: wanted } => {
+                if let Some(from) = position(name).filter(|from| *from < fields.len()) {
+                    let moved = fields.remove(from);
+                    fields.insert(place_among(&fields, wanted).unwrap_or(from), moved);
+                }
             }
             DdlChange::DropColumn { name, .. } => {
                 fields = self.fields_without(&[old], &[Name::new(name)])

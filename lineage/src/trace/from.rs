@@ -54,7 +54,11 @@ impl<'a> Tracer<'a> {
                 }
                 _ if shared.is_empty() => {}
                 _ => {
-                    let sides = frame.visible.split_off(group);
+                    let mut sides = frame.visible.split_off(group);
+                    // MySQL turns a right join into a left one, columns and all.
+                    if join.kind == JoinKind::Right && self.dialect == SqlDialect::Mysql {
+                        sides.rotate_left(left.1.saturating_sub(group));
+                    }
                     let names = shared.iter().filter_map(Field::name).cloned().collect_vec();
                     let fields =
                         shared.into_iter().chain(self.fields_without(&sides, &names)).collect();

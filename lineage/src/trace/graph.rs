@@ -5,7 +5,6 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use veinway_model::{CasePolicy, ColumnUse};
 
-use crate::limits::MAX_STEPS;
 use crate::name::Name;
 use crate::syntax::tree::{TableId, Text};
 
@@ -85,12 +84,14 @@ pub struct Graph {
     /// A column's node under each of its spellings.
     columns: FxHashMap<(TableId, Name), Vec<NodeId>>,
     steps: usize,
+    max_steps: usize,
 }
 
 impl Graph {
-    pub fn new(case: CasePolicy) -> Self {
+    pub fn new(case: CasePolicy, max_steps: usize) -> Self {
         let (nodes, columns) = (Vec::with_capacity(256), FxHashMap::default());
-        Self { nodes, marks: Vec::new(), summaries: Vec::new(), walks: 0, case, columns, steps: 0 }
+        let (marks, summaries) = Default::default();
+        Self { nodes, marks, summaries, walks: 0, case, columns, steps: 0, max_steps }
     }
 
     /// Counts work. Once there has been too much, this is false, and callers do nothing more.
@@ -100,7 +101,7 @@ impl Graph {
     }
 
     pub fn is_exhausted(&self) -> bool {
-        self.steps > MAX_STEPS
+        self.steps > self.max_steps
     }
 
     pub fn nodes(&self) -> &[Node] {

@@ -58,13 +58,19 @@ struct Tracer<'a> {
     last_frame: Frame,
 }
 
-pub fn trace(script: &Script, schemas: &Schemas, sink: Option<&Sink>) -> Analysis {
+/// The analysis, and whether `max_steps` were enough to finish it.
+pub fn trace(
+    script: &Script,
+    schemas: &Schemas,
+    sink: Option<&Sink>,
+    max_steps: usize,
+) -> (Analysis, bool) {
     let mut tracer = Tracer {
         script,
         dialect: script.dialect,
         schemas,
         sink,
-        graph: Graph::new(crate::column_case(script.dialect)),
+        graph: Graph::new(crate::column_case(script.dialect), max_steps),
         report: Report::default(),
         at: Position::default(),
         rows: Vec::new(),
@@ -88,7 +94,7 @@ pub fn trace(script: &Script, schemas: &Schemas, sink: Option<&Sink>) -> Analysi
             break;
         }
     }
-    tracer.finish()
+    (tracer.finish(), !tracer.graph.is_exhausted())
 }
 
 impl<'a> Tracer<'a> {

@@ -50,7 +50,7 @@ fn first_of_each_kind(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
 }
 
 impl Tracer<'_> {
-    pub fn finish(mut self) -> Analysis {
+    pub fn finish(&mut self) -> Analysis {
         let mut references = Vec::new();
         for (id, node) in self.graph.nodes().iter().enumerate() {
             match node {
@@ -86,7 +86,8 @@ impl Tracer<'_> {
         let problems = problems.drain(..).unique().collect();
         let loaded = &mut self.report.analysis.loaded_by_position;
         *loaded = loaded.drain(..).unique().collect();
-        Analysis { sources, targets, references, diagnostics, problems, ..self.report.analysis }
+        let rest = std::mem::take(&mut self.report.analysis);
+        Analysis { sources, targets, references, diagnostics, problems, ..rest }
     }
 
     pub fn expression(&self, text: Text) -> String {

@@ -139,6 +139,20 @@ impl<'a> Tracer<'a> {
         is_alias
     }
 
+    /// Whether a bare name stands for a table's row, as it does unless a known column has it.
+    pub fn means_row(&mut self, name: &Ident, scope: &Scope) -> bool {
+        for Scope { frame, .. } in scope.outwards() {
+            self.graph.spend(frame.bindings.len() * SCANNED_FIELDS / 8);
+            if frame.visible.iter().any(|columns| columns.find(&name.name).next().is_some()) {
+                return false;
+            }
+            if frame.bindings.iter().any(|binding| self.is_row(binding, name)) {
+                return true;
+            }
+        }
+        false
+    }
+
     fn is_row(&self, binding: &Binding, name: &Ident) -> bool {
         let is_no_column = binding.alias.is_some() || binding.columns.is_closed();
         binding.is_called(name)

@@ -22,6 +22,9 @@ impl<'a> Tracer<'a> {
         for (name, _) in &select.windows {
             frame.windows.insert(name.name.clone(), self.graph.open_merge("WINDOW"));
         }
+        if matches!(self.dialect, SqlDialect::Spark | SqlDialect::Databricks) {
+            self.name_time_windows(&select.clauses, &mut frame, outer);
+        }
         let columns = self.items(&select.items, &mut frame, outer);
         if select.is_distinct {
             self.compare_rows(&columns);
@@ -48,6 +51,23 @@ impl<'a> Tracer<'a> {
         }
         self.last_frame = frame;
         Relation { columns, rows }
+    }
+
+    /// `GROUP BY window(…)` gives the select list a struct of that name.
+    fn name_time_windows(
+        &mut self,
+        clauses: &'a [(Clause, Expr)],
+        frame: &mut Frame,
+        outer: Option<&Scope>,
+    ) {
+        for (_, key) in clauses.iter().filter(|(clause, _)| *clause == Clause::GroupBy) {
+            if let Form::Call(name) = &key.form
+                && (name.is("window") || name.is("session_window"))
+            {
+                let window = self.step(Some(name.clone()), key, &Scope::of(frame, outer));
+                frame.aliases.insert(name.clone(), window);
+            }
+        }
     }
 
     pub fn clauses(&mut self, clauses: &'a [(Clause, Expr)], outputs: &Rc<Columns>, scope: &Scope) {
@@ -215,6 +235,10 @@ impl<'a> Tracer<'a> {
         match leaf {
             _ if self.graph.is_exhausted() => {}
             Leaf::Column(parts) => inputs.push(self.resolve(parts, scope).0),
+            Leaf::Member(parts) => {
+                let named = if self.means_row(&parts[0], scope) { parts } else { &parts[..1] };
+                inputs.push(self.resolve(named, scope).0);
+            }
             Leaf::Variable(name, _) if let Some(&(value, rows)) = self.variables.get(name) => {
                 self.rows.push(rows);
                 inputs.push(value);

@@ -149,3 +149,31 @@ fn diagnostics_past_a_thousand_of_a_kind_are_counted() {
     assert_eq!(counted.message, "500 more of this kind, from here on, are left out");
     assert_eq!((diagnostics.len(), last.kind), (1002, DiagnosticKind::Unsupported));
 }
+
+#[test]
+fn a_brief_analysis_is_whole_or_declined() {
+    let mut schemas = Schemas::default();
+    add_tables(&mut schemas, "s(a b c)");
+    let doubled = |times: usize| {
+        let link = |n: usize| format!(", c{n} AS (SELECT *, * FROM c{})", n - 1);
+        let links = (1..=times).map(link).join("");
+        let sql = format!("WITH c0 AS (SELECT * FROM s){links} SELECT * FROM c{times}");
+        Script::parse(&sql, SqlDialect::Generic, None).unwrap()
+    };
+    let mut declined = Vec::new();
+    for script in (1..=12).map(doubled) {
+        let (brief, full) =
+            (script.analyze_briefly(&schemas, None), script.analyze(&schemas, None));
+        assert_eq!(full.diagnostics, []);
+        assert!(brief.as_ref().is_none_or(|brief| *brief == full));
+        declined.push(brief.is_none());
+    }
+    assert_eq!(declined.into_iter().dedup().collect_vec(), [false, true]);
+}
+
+#[test]
+fn what_a_failed_statement_looked_ahead_at_is_not_read_again() {
+    let sql = "SELECT TRANSFORM ( x x ".repeat(500);
+    let script = Script::parse(&sql, SqlDialect::Tsql, None).unwrap();
+    assert_eq!(script.analyze(&Schemas::default(), None).diagnostics.len(), 1);
+}

@@ -140,15 +140,22 @@ fn ddl(ddl: &Ddl) -> String {
             format!("drop{}", if *if_exists { " if there" } else { "" })
         }
         DdlChange::Rename { to } => format!("becomes {to}"),
-        DdlChange::AddColumn { column: added, position } => match position {
-            ColumnPosition::First => format!("add {} first", column(added)),
-            ColumnPosition::After(before) => format!("add {} after {before}", column(added)),
-            ColumnPosition::Last => format!("add {}", column(added)),
-        },
+        DdlChange::AddColumn { column: added, position } => {
+            format!("add {}{}", column(added), place(position))
+        }
+        DdlChange::MoveColumn { name, position } => format!("move {name}{}", place(position)),
         DdlChange::DropColumn { name, .. } => format!("drop {name}"),
         DdlChange::RenameColumn { from, to } => format!("{from} becomes {to}"),
         DdlChange::RetypeColumn { name, data_type } => format!("{name} is {data_type}"),
         DdlChange::ReplaceColumns(new) => format!("replace {}", columns(new)),
     };
     format!("{}: {change}", ddl.table)
+}
+
+fn place(position: &ColumnPosition) -> String {
+    match position {
+        ColumnPosition::First => " first".into(),
+        ColumnPosition::After(before) => format!(" after {before}"),
+        ColumnPosition::Last => String::new(),
+    }
 }

@@ -141,7 +141,7 @@ impl OutputType for AnyAsset {
         _: &Positioned<Field>,
     ) -> ServerResult<Value> {
         match Plain::of(ctx, "Asset", &ctx.item.node) {
-            Some(plain) => plain.resolve(ctx, self),
+            Some(plain) => plain.resolve(ctx, self, None),
             None => resolve_container(ctx, self).await,
         }
     }

@@ -1,11 +1,16 @@
 //! What a script reads and writes.
 
-use async_graphql::{Enum, Object, SimpleObject};
-use itertools::Itertools;
-use veinway_catalog::{self as catalog, Dataset, Derivation};
-use veinway_model::{ColumnUse, Diagnostic};
+use std::borrow::Cow;
 
-use crate::many::Many;
+use async_graphql::{Context, Enum, Object, SimpleObject};
+use itertools::Itertools;
+use veinway_catalog::{self as catalog, Derivation, Result};
+use veinway_model::{ColumnUse, Diagnostic, column_name};
+
+use crate::{
+    many::{Many, pay_for},
+    nodes::Nodes,
+};
 
 pub(crate) struct SqlAnalysis(pub catalog::SqlAnalysis);
 
@@ -13,12 +18,12 @@ pub(crate) struct SqlAnalysis(pub catalog::SqlAnalysis);
 #[Object]
 impl SqlAnalysis {
     /// Every lasting table that it reads.
-    async fn source_tables(&self) -> Many<String> {
+    async fn source_tables(&self) -> Many<Cow<'_, str>> {
         self.0.analysis.sources.iter().map(|table| self.0.table_name(table)).unique().collect()
     }
 
     /// Every lasting table that it creates or writes.
-    async fn target_tables(&self) -> Many<String> {
+    async fn target_tables(&self) -> Many<Cow<'_, str>> {
         self.0.analysis.targets.iter().map(|table| self.0.table_name(table)).unique().collect()
     }
 
@@ -27,21 +32,28 @@ impl SqlAnalysis {
         let edges = self.0.analysis.table_edges.iter();
         edges
             .map(|(from, to)| SqlTableEdge {
-                from: self.0.table_name(from),
-                to: self.0.name(to, None),
+                from: self.0.table_name(from).into(),
+                to: self.0.dataset_name(to).into(),
             })
             .collect()
     }
 
     /// Which column feeds which, and which decide the rows.
-    async fn column_edges(&self) -> Many<SqlColumnEdge<'_>> {
-        let edges = self.0.analysis.column_edges.iter().map(|edge| SqlColumnEdge {
-            from: self.0.name(&Dataset::Table(edge.from_table.clone()), Some(&edge.from_column)),
-            to: self.0.name(&edge.to, edge.to_column.as_deref()),
-            usage: edge.usage,
-            expression: edge.expression.as_deref(),
+    async fn column_edges(&self, ctx: &Context<'_>) -> Result<Nodes<SqlColumnEdge<'_>>> {
+        pay_for(ctx, self.0.analysis.column_edges.len())?;
+        let edges = self.0.analysis.column_edges.iter().map(|edge| {
+            let to = self.0.dataset_name(&edge.to);
+            SqlColumnEdge {
+                from: column_name(&self.0.table_name(&edge.from_table), &edge.from_column),
+                to: match &edge.to_column {
+                    Some(column) => column_name(&to, column),
+                    None => to.into(),
+                },
+                usage: edge.usage,
+                expression: edge.expression.as_deref(),
+            }
         });
-        edges.collect()
+        Ok(Nodes::new(edges.collect()))
     }
 
     /// The columns of its bare SELECTs, as in a report.
@@ -63,7 +75,7 @@ impl SqlAnalysis {
             match node {
                 Derivation::Column(column) => leaf(
                     DerivationKind::Column,
-                    self.0.name(&Dataset::Table(column.table.clone()), Some(&column.column)),
+                    column_name(&self.0.table_name(&column.table), &column.column),
                 ),
                 Derivation::Constant(text) => leaf(DerivationKind::Constant, text.clone()),
                 Derivation::Unknown(text) => leaf(DerivationKind::Unknown, text.clone()),

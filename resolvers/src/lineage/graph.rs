@@ -18,7 +18,7 @@ pub(crate) struct Lineage(pub catalog::Lineage);
 #[Object]
 impl Lineage {
     /// Each asset once, the start included.
-    async fn nodes(&self, ctx: &Context<'_>) -> Result<Nodes<Vec<LineageNode>>> {
+    async fn nodes(&self, ctx: &Context<'_>) -> Result<Nodes<LineageNode>> {
         let nodes = &self.0.nodes;
         pay_for(ctx, nodes.len())?;
         let mut assets = Vec::<AnyAsset>::new().into_iter();
@@ -26,13 +26,14 @@ impl Lineage {
             let ids: Vec<_> = nodes.iter().map(|node| node.id).collect();
             assets = ctx.session().assets(ids).await?.0.into_iter();
         }
-        Ok(Nodes(nodes.iter().map(|node| LineageNode(*node, assets.next())).collect()))
+        let items = nodes.iter().map(|node| LineageNode(*node, assets.next())).collect();
+        Ok(Nodes { items, asset_of: |node| node.1.as_ref() })
     }
 
     /// Two jobs that join the same two assets give two edges.
-    async fn edges(&self, ctx: &Context<'_>) -> Result<Nodes<Vec<LineageEdge>>> {
+    async fn edges(&self, ctx: &Context<'_>) -> Result<Nodes<LineageEdge>> {
         pay_for(ctx, self.0.edges.len())?;
-        Ok(Nodes(self.0.edges.iter().copied().map(LineageEdge).collect()))
+        Ok(Nodes::new(self.0.edges.iter().copied().map(LineageEdge).collect()))
     }
 
     /// With `includeJobs`: the whole edges that pass through the drawn jobs. They tell which of a

@@ -43,6 +43,20 @@ async fn renames_and_new_types_keep_ids_tags_and_lineage(store: Engine) {
 }
 
 #[tokio::test]
+async fn a_moved_column_takes_its_new_place() {
+    let gateway = start(Engine::Sqlite).await;
+    gateway.record("make", "CREATE TABLE d.t (a INT, b INT, c INT)").await;
+    for (moving, order) in [
+        ("a INT AFTER b", ["b", "a", "c"]),
+        ("c INT AFTER b", ["b", "c", "a"]),
+        ("a INT FIRST", ["a", "b", "c"]),
+    ] {
+        gateway.record("move", &format!("ALTER TABLE d.t MODIFY {moving}")).await;
+        assert_eq!(columns(&gateway, "d.t").await, order);
+    }
+}
+
+#[tokio::test]
 async fn a_table_that_is_built_and_swapped_in_keeps_its_id() {
     let gateway = start(Engine::Sqlite).await;
     declare(&gateway, &["d.s(a b)"]).await;

@@ -182,3 +182,16 @@ async fn sql_past_the_limits_is_refused_and_a_long_chain_is_not() {
     gateway.record("chain", &chain).await;
     assert_eq!(edges(&gateway, "d.t.x", "upstream: 1").await, ["d.s.x > d.t.x"]);
 }
+
+#[tokio::test]
+async fn short_sql_that_takes_much_work_is_analysed_in_full() {
+    let gateway = start(Engine::Sqlite).await;
+    gateway.put_table("d.s", &["a", "b", "c"]).await;
+    let doubled = (1..=11).map(|n| format!("c{n} AS (SELECT *, * FROM c{})", n - 1)).join(", ");
+    let sql = format!("WITH c0 AS (SELECT * FROM d.s), {doubled} SELECT * FROM c11");
+    let fields = "outputs { name } diagnostics { message }";
+    let found =
+        gateway.get(&format!("{{ analyzeSql(input: {{ sql: {sql:?} }}) {{ {fields} }} }}")).await;
+    assert_eq!(found["diagnostics"], json!([]));
+    assert_eq!(found["outputs"].as_array().unwrap().len(), 3 << 11);
+}

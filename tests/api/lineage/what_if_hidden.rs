@@ -13,6 +13,8 @@ const DROP_TABLE: &str = "DROP TABLE d.o";
 const RENAME: &str = "ALTER TABLE d.o RENAME TO d.p";
 const RECASE: &str = r#"ALTER TABLE d.o RENAME COLUMN amt TO "Amt""#;
 const FILL: &str = "INSERT INTO d.t (id, amt) SELECT id, amt FROM d.o";
+const MERGE: &str = "MERGE INTO d.t USING d.o ON t.id = o.id WHEN MATCHED THEN UPDATE SET *";
+const TO_VIEW: &str = "ALTER TABLE d.t RENAME TO d.u; CREATE VIEW d.t AS SELECT * FROM d.u";
 
 /// The dialect, a job, a change, and its verdict.
 #[rustfmt::skip]
@@ -103,6 +105,18 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("GENERIC", "SELECT id, amt AS st FROM d.o WHERE st = 1", DROP_ST, "UNKNOWN"),
     ("POSTGRES", "SELECT id, sum(amt) AS st FROM d.o GROUP BY id, st", DROP_ST, "UNKNOWN"),
     ("POSTGRES", "SELECT id, amt AS st FROM d.o ORDER BY st", DROP_ST, "SAFE"),
+
+    ("SPARK", MERGE, "ALTER TABLE d.t ADD COLUMN z int", "BREAKS"),
+    ("SPARK", MERGE, "ALTER TABLE d.o DROP COLUMN amt", "BREAKS"),
+    ("SPARK", MERGE, DROP_ST, "SAFE"),
+    ("POSTGRES", "SELECT * FROM crosstab('SELECT id, st, amt FROM d.o') AS c (id int, a int)", DROP_TABLE, "UNKNOWN"),
+    ("POSTGRES", "SELECT (r).st FROM d.o r", DROP_ST, "BREAKS"),
+    ("POSTGRES", "SELECT (r).st FROM d.o r", DROP_UN, "SAFE"),
+
+    ("HIVE", FILL, TO_VIEW, "BREAKS"),
+    ("POSTGRES", FILL, TO_VIEW, "UNKNOWN"),
+    ("HIVE", FILL, "DROP TABLE d.t; CREATE TABLE d.t (id int) PARTITIONED BY (amt int)", "UNKNOWN"),
+    ("MYSQL", FILL, "ALTER TABLE d.t MODIFY amt int FIRST", "UNKNOWN"),
 ];
 
 #[tokio::test]

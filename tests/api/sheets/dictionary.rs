@@ -51,6 +51,23 @@ async fn descriptions_and_labels_are_set(store: Engine) {
     assert_eq!(tails().await[1..3], [",dwd.users,email,,,,,,", ",ods.users,,,,crm,gold,,"]);
 }
 
+#[tokio::test]
+async fn describing_tables_alone_reaches_search_and_leaves_their_columns() {
+    let gateway = start(Engine::Sqlite).await;
+    gateway.put_table("ods.users", &["id", "email"]).await;
+    let page = r#"{ table(name: "ods.users") {
+        description columns { totalCount } schemaVersions { totalCount } } }"#;
+    let mut expected = gateway.get(page).await;
+    import(&gateway, "Dictionary", "table,description\nods.users,Everyone", json!({})).await;
+    expected["description"] = json!("Everyone");
+    assert_eq!(gateway.get(page).await, expected);
+    for (text, names) in [("everyone", &["users"][..]), ("email", &["email", "users"])] {
+        let only = "filter: { kinds: [TABLE, COLUMN] }, fresh: true";
+        let search = format!("{{ search(query: {text:?}, {only}) {{ nodes {{ name }} }} }}");
+        assert_eq!(each(&gateway.get(&search).await["nodes"], "/name"), names);
+    }
+}
+
 async fn every_bad_row_is_reported(store: Engine) {
     let gateway = start(store).await;
     gateway.put_table("a.users", &["id", "Seat", "seat"]).await;

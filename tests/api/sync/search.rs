@@ -106,7 +106,11 @@ async fn names_are_found_however_they_are_spelled(subject: &Subject) {
         let best = ["ods.user_orders", "dwd.user_orders", "dwd.user_orders_daily"];
         assert_eq!(subject.find(text).await[..3], best, "{text}");
     }
-    assert_eq!(subject.find("dwd.user_orders").await[0], "dwd.user_orders");
+    for text in ["dwd.user_orders", "dwd.userorders"] {
+        assert_eq!(subject.find(text).await[0], "dwd.user_orders", "{text}");
+    }
+    change(gateway, r#"createTag(input: { name: "Data Platform" })"#).await;
+    assert_eq!(subject.find("dataplatform").await, ["Data Platform"]);
     let mistyped = subject.find("usr_orders").await;
     assert_eq!(mistyped.contains(&"dwd.user_orders".into()), subject.backend != "DATABASE");
 

@@ -30,6 +30,7 @@ async fn a_wrong_url_is_named() {
         ("--elasticsearch", "http", "does not answer as Elasticsearch"),
         ("--neo4j", "http", "bolt://"),
         ("--redis", "http", "Redis URL"),
+        ("--redis", "rediss", "corrupt message"),
         ("--database", "http", "postgres://"),
     ] {
         assert_refused(option, &format!("{scheme}://user:{PASSWORD}@{address}"), words).await;

@@ -1,7 +1,7 @@
 //! Full and incremental sync, their schedules, their status, and verifying them.
 
 use reqwest::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 use veinway_tests::{Engine, Gateway, each, eventually, on_each_engine};
 
 use super::{
@@ -103,9 +103,11 @@ async fn the_status_follows_the_syncs_and_a_restart_keeps_the_index() {
     succeed(&gateway, "syncGraph(mode: INCREMENTAL, wait: true)").await;
 
     world.write(&gateway, 5).await;
+    let built = status(&gateway, "SEARCH").await["fullSyncAt"].take();
     let gateway = gateway.kill().await.start().await;
     world.check(&gateway).await;
-    assert_eq!(status(&gateway, "SEARCH").await["fullSyncAt"], Value::Null, "it was rebuilt");
+    let begun = status(&gateway, "SEARCH").await["fullSyncAt"].take();
+    assert!(begun.as_str().unwrap() <= built.as_str().unwrap(), "it was rebuilt");
 }
 
 #[tokio::test]

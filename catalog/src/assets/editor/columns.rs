@@ -31,6 +31,23 @@ impl ColumnSpec {
     }
 }
 
+/// The columns that a dataset had when this was made, by their names in lower case.
+#[derive(Default)]
+pub(crate) struct ColumnFinder(FxHashMap<String, Vec<(String, AssetId)>>);
+
+impl ColumnFinder {
+    pub fn add(&mut self, name: &str, column: AssetId) {
+        self.0.entry(name.to_lowercase()).or_default().push((name.into(), column));
+    }
+
+    /// The column spelled `name` or, failing that, the only one that differs just in letter case.
+    pub fn find(&self, name: &str) -> Option<AssetId> {
+        let alike = self.0.get(&name.to_lowercase())?.iter();
+        let best = alike.max_set_by_key(|(spelling, _)| spelling == name);
+        best.into_iter().exactly_one().ok().map(|(_, column)| *column)
+    }
+}
+
 impl Editor<'_> {
     pub(super) fn all_columns(&self, dataset: AssetId) -> Vec<AssetId> {
         self.columns.get(&dataset).cloned().unwrap_or_default()
@@ -45,11 +62,10 @@ impl Editor<'_> {
         columns
     }
 
-    /// The column spelled `name` or, failing that, the only one that differs just in letter case.
-    pub fn column(&self, dataset: AssetId, name: &str) -> Option<AssetId> {
-        let columns = self.schema(dataset).into_iter();
-        let alike = columns.filter(|id| CasePolicy::Insensitive.same(&self[*id].name, name));
-        alike.max_set_by_key(|id| self[*id].name == name).into_iter().exactly_one().ok()
+    pub fn column_finder(&self, dataset: AssetId) -> ColumnFinder {
+        let mut finder = ColumnFinder::default();
+        self.schema(dataset).into_iter().for_each(|id| finder.add(&self[id].name, id));
+        finder
     }
 
     /// Makes these all of its columns. One that was there before, even if dropped since, keeps its

@@ -26,6 +26,16 @@ impl Draft {
         self.is_renamed() || self.differs_in(|a| (a.is_live(), a.position, a.has_schema))
     }
 
+    fn is_only_redescribed(&self) -> bool {
+        let rest = |asset: &Asset| Asset {
+            description: None,
+            description_origin: None,
+            updated_at: asset.created_at,
+            ..asset.clone()
+        };
+        !self.differs_in(rest)
+    }
+
     fn has_ended(&self) -> bool {
         !self.asset.is_live() && self.differs_in(Asset::is_live)
     }
@@ -70,7 +80,9 @@ impl Editor<'_> {
             wholes.clone().filter(|draft| draft.is_renamed()).collect_vec(),
             wholes.filter(|draft| draft.has_ended()).map(|draft| draft.asset.id).collect_vec(),
         );
-        let touched = changes.iter().map(|draft| logged_as(&draft.asset)).unique().collect_vec();
+        let (redescribed, others): (Vec<_>, Vec<_>) =
+            changes.iter().partition(|draft| draft.is_only_redescribed());
+        let touched = others.iter().map(|draft| logged_as(&draft.asset)).unique().collect_vec();
 
         self.write_rows(&changes).await?;
         self.write_names(&renamed).await?;
@@ -79,6 +91,7 @@ impl Editor<'_> {
         self.write_schema_versions(&touched).await?;
         self.note_reshaped(&changes);
         self.tx.changes.assets.extend(touched);
+        redescribed.iter().for_each(|draft| self.tx.mark_annotated(&draft.asset));
         Ok(())
     }
 

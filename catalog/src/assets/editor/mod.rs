@@ -16,10 +16,10 @@ use sea_orm::EntityTrait;
 use veinway_entities::{asset, outranked_description};
 use veinway_model::{
     Action, AssetId, AssetKind, AssetStatus, CasePolicy, Origin, Path, Properties, SourceId,
-    TableFacts, quote_part,
+    TableFacts, column_name,
 };
 
-pub(crate) use columns::ColumnSpec;
+pub(crate) use columns::{ColumnFinder, ColumnSpec};
 
 use super::{has_parts, path_of};
 use crate::{Asset, Caller, Catalog, Result, check, store::WriteTx};
@@ -95,6 +95,12 @@ impl Editor<'_> {
             self.columns.entry(column.parent_id.unwrap_or_default()).or_default().push(column.id);
             assets.push(column);
         }
+        self.open_to_describe(assets).await
+    }
+
+    /// Opens just these assets, of which no more than the descriptions may then be edited.
+    pub async fn open_to_describe(&mut self, assets: Vec<Asset>) -> Result<()> {
+        let scope = self.tx.read();
         let outranking = assets.iter().filter(|asset| asset.description_origin > Some(Origin::Sql));
         let outranking = outranking.map(|asset| asset.id).collect_vec();
         for row in scope.get_many::<outranked_description::Entity>(outranking).await? {
@@ -184,7 +190,7 @@ impl Editor<'_> {
 
     pub fn name_column(&mut self, id: AssetId, name: String) {
         let dataset = &self[self[id].parent_id.unwrap_or_default()].qualified_name;
-        self[id].qualified_name = format!("{dataset}.{}", quote_part(&name));
+        self[id].qualified_name = column_name(dataset, &name);
         self[id].name = name;
     }
 

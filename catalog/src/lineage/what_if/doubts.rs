@@ -35,10 +35,12 @@ impl Hearing<'_> {
             }
             reasons.extend(self.unknown_columns());
             reasons.extend(self.aliases_for_lost_columns());
+            reasons.extend(self.writes_to_other_partitions());
         }
         reasons.extend(self.variable_sql());
         reasons.extend(self.loads_by_position());
         reasons.extend(self.required_columns());
+        reasons.extend(self.writes_to_views());
         reasons
     }
 
@@ -182,9 +184,16 @@ impl Hearing<'_> {
         Some(Reason::new(text, Some(table)).at(self.consumer.script.line_of(name)))
     }
 
+    fn writes_to_other_partitions(&self) -> Option<Reason> {
+        let (name, table) =
+            self.targets().find(|(_, table)| table.then.is_repartitioned(table.now))?;
+        let text = format!("writes `{}`, which would be partitioned by other columns", table.name);
+        Some(Reason::new(text, Some(table)).at(self.consumer.script.line_of(name)))
+    }
+
     fn required_columns(&self) -> Vec<Reason> {
         let mut reasons = Vec::new();
-        for (name, table) in self.used().filter(|(name, _)| self.after.targets.contains(name)) {
+        for (name, table) in self.targets() {
             for column in table.then.columns.iter().filter(|column| column.is_required) {
                 let filled = TableColumn { table: name.clone(), column: column.name.clone() };
                 if !self.consumer.is_proposed && !self.after.references.contains(&filled) {

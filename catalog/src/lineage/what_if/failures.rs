@@ -55,6 +55,8 @@ impl Hearing<'_> {
         reasons.extend(problems.filter_map(|problem| self.explain(problem)));
         reasons.extend(self.unproven_losses());
         reasons.extend(self.losses_in_upkeep());
+        reasons
+            .extend(self.writes_to_views().filter(|_| !has_writable_views(self.consumer.dialect)));
         reasons.extend(self.refused_retypes());
         reasons.extend(self.failed_schema_check());
         reasons
@@ -149,6 +151,13 @@ impl Hearing<'_> {
         reasons
     }
 
+    pub fn writes_to_views(&self) -> impl Iterator<Item = Reason> {
+        self.targets().filter(|(_, table)| table.becomes_view).map(|(name, table)| {
+            let text = format!("writes `{}`, which would be a view", table.name);
+            Reason::new(text, Some(table)).at(self.consumer.script.line_of(name))
+        })
+    }
+
     fn refused_retypes(&self) -> Vec<Reason> {
         let is_held = matches!(self.consumer.role, Role::View { is_crawled: true, .. })
             && self.consumer.dialect == SqlDialect::Postgres;
@@ -163,6 +172,12 @@ impl Hearing<'_> {
         });
         refused.collect()
     }
+}
+
+/// Whether the engine can write through some views.
+fn has_writable_views(dialect: SqlDialect) -> bool {
+    use SqlDialect::*;
+    matches!(dialect, Generic | Postgres | Mysql | Sqlite | Tsql | Oracle | Teradata)
 }
 
 pub(super) fn verb_of(usage: ColumnUse) -> &'static str {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use veinway_lineage::{Analysis, Dataset, DdlChange, Schemas, Sink};
-use veinway_model::{AssetId, Path, SqlDialect, Verdict, quote_part};
+use veinway_model::{AssetId, Path, SqlDialect, Verdict, column_name};
 
 use super::{
     ChangeFinding, Trial,
@@ -163,6 +163,11 @@ impl<'a> Hearing<'a> {
         names.filter(|name| !self.after.creates(name)).map(|name| (name, self.table(name)))
     }
 
+    /// Those of them that it writes.
+    pub fn targets(&self) -> impl Iterator<Item = (&Path, &Outlook<'a>)> {
+        self.used().filter(|(name, _)| self.after.targets.contains(name))
+    }
+
     pub fn verb(&self, table: &Path) -> &'static str {
         if self.after.targets.contains(table) {
             "writes"
@@ -206,7 +211,7 @@ impl<'a> Hearing<'a> {
 
 impl Outlook<'_> {
     pub fn quoted(&self, column: &str) -> String {
-        format!("`{}.{}`", self.name, quote_part(column))
+        format!("`{}`", column_name(&self.name.to_string(), column))
     }
 
     /// How its columns would differ, as the end of a sentence.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use veinway_entities::{asset, script};
 use veinway_lineage::{Analysis, DdlChange, Omission, Reach, Schemas, Script, table_case};
 use veinway_model::{
-    AssetKind, DiagnosticKind, Path, SourceId, SqlDialect, Verdict,
+    AssetKind, DiagnosticKind, Path, SourceId, SqlDialect, TableType, Verdict,
     input::{ChangeImpactInput, ProposedJobInput},
 };
 
@@ -125,7 +125,14 @@ impl Trial<'_> {
                     table.moved_to.get_or_insert(names.keys[to]);
                 }
                 DdlChange::Create(new) if new.if_not_exists && table.now.exists() => {}
-                DdlChange::Create(_) | DdlChange::Drop { .. } => table.is_redefined = true,
+                DdlChange::Create(new) => {
+                    let old = table.asset.as_ref().and_then(|asset| asset.table_type);
+                    let was_view =
+                        matches!(old, Some(TableType::View | TableType::MaterializedView));
+                    table.becomes_view = new.is_view() && !was_view && table.now.exists();
+                    table.is_redefined = true;
+                }
+                DdlChange::Drop { .. } => table.is_redefined = true,
                 _ => {}
             }
         }

@@ -159,6 +159,15 @@ impl Shape {
             && self.columns.iter().zip(earlier.columns.iter()).any(differs)
     }
 
+    /// Whether it is known to be partitioned by other columns than `earlier`.
+    pub fn is_repartitioned(&self, earlier: &Self) -> bool {
+        let keys = |shape: &Self| {
+            let keys = shape.columns.iter().filter(|column| column.is_partition_key);
+            keys.map(|key| Some(key.was.as_ref()?.to_lowercase())).collect::<Vec<_>>()
+        };
+        self.is_complete && earlier.is_complete && keys(self) != keys(earlier)
+    }
+
     /// Applies any change but a table's rename, or says why that can't be done with certainty.
     pub fn apply(&mut self, change: &DdlChange) -> Result<(), String> {
         match change {
@@ -188,6 +197,12 @@ impl Shape {
                 let index = self.require(name)?;
                 self.columns[index].data_type = Some(data_type.clone());
             }
+            DdlChange::MoveColumn { name, position } => {
+                let (from, to) = (self.require(name)?, self.index_for(position)?);
+                let moved = self.columns[from].clone();
+                self.columns.remove(from);
+                self.columns.insert(to - usize::from(from < to), moved);
+            }
             DdlChange::ReplaceColumns(columns) => {
                 self.columns.retain(|column| column.is_partition_key);
                 self.columns.splice(..0, columns.iter().map(Column::defined));
@@ -204,19 +219,20 @@ impl Shape {
         })
     }
 
+    fn index_for(&self, position: &ColumnPosition) -> Result<usize, String> {
+        let last = || self.columns.iter().rposition(|own| !own.is_partition_key);
+        Ok(match position {
+            ColumnPosition::First => 0,
+            ColumnPosition::After(name) => self.require(name)? + 1,
+            ColumnPosition::Last => last().map_or(0, |last| last + 1),
+        })
+    }
+
     fn add(&mut self, column: &ObservedColumn, position: &ColumnPosition) -> Result<(), String> {
         if self.columns.iter().any(|other| other.name == column.name) {
             return Err(format!("has a column `{}` already", column.name));
         }
-        let index = match position {
-            ColumnPosition::First => 0,
-            ColumnPosition::After(name) => self.require(name)? + 1,
-            ColumnPosition::Last => self
-                .columns
-                .iter()
-                .rposition(|own| !own.is_partition_key)
-                .map_or(0, |last| last + 1),
-        };
+        let index = self.index_for(position)?;
         let is_required = needs_value(column);
         self.columns.insert(index, Column { was: None, is_required, ..Column::defined(column) });
         Ok(())

@@ -66,6 +66,8 @@ pub(super) struct Table {
     pub proposed: Shape,
     /// The proposed DDL drops it or defines it anew, so that a view's recorded SQL is void.
     pub is_redefined: bool,
+    /// The proposed DDL puts a view in the place of a table.
+    pub becomes_view: bool,
     /// Where the proposed DDL moves the table that is here now.
     pub moved_to: Option<TableKey>,
     /// Each with the path along which the change reaches its author.
@@ -80,6 +82,7 @@ pub(super) struct Outlook<'a> {
     pub then: Shape,
     pub values: BTreeSet<&'a str>,
     pub rows: Option<Rows>,
+    pub becomes_view: bool,
     /// The new name of each renamed column that `then` shows under its old one.
     pub followed: BTreeMap<String, String>,
     /// From the changed table to this one.
@@ -206,6 +209,7 @@ impl<'a> Tables<'a> {
             now,
             proposed,
             is_redefined: false,
+            becomes_view: false,
             moved_to: None,
             effects,
         });
@@ -251,6 +255,7 @@ impl<'a> Tables<'a> {
             then: remade.unwrap_or(&table.proposed).clone(),
             values: effects.iter().flat_map(|effect| &effect.values).map(String::as_str).collect(),
             rows: effects.iter().filter_map(|effect| effect.rows).max(),
+            becomes_view: table.becomes_view,
             followed: BTreeMap::new(),
             path: upstream.chain(table.id()).dedup().collect(),
         }

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 use veinway_lineage::{ColumnEdge, Derivation};
-use veinway_model::{ColumnUse, Diagnostic, Path};
+use veinway_model::{ColumnUse, Diagnostic, Path, column_name};
 
-use super::{Traced, column_name};
+use super::Traced;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -67,7 +67,7 @@ pub(super) fn of(traced: &Traced) -> File<'_> {
 fn edge<'a>(traced: &Traced, edge: &'a ColumnEdge) -> Edge<'a> {
     let dataset = traced.name(&edge.to);
     Edge {
-        from: column_name(&edge.from_table, &edge.from_column),
+        from: column_name(&edge.from_table.to_string(), &edge.from_column),
         to: edge.to_column.as_ref().map(|to| column_name(&dataset, to)).unwrap_or(dataset),
         r#use: edge.usage,
         expression: edge.expression.as_deref(),
@@ -77,7 +77,9 @@ fn edge<'a>(traced: &Traced, edge: &'a ColumnEdge) -> Edge<'a> {
 fn node(node: &Derivation) -> Node<'_> {
     let leaf = |kind, expression| Node { kind, name: None, expression, inputs: &[] };
     match node {
-        Derivation::Column(from) => leaf("COLUMN", column_name(&from.table, &from.column)),
+        Derivation::Column(from) => {
+            leaf("COLUMN", column_name(&from.table.to_string(), &from.column))
+        }
         Derivation::Constant(text) => leaf("CONSTANT", text.clone()),
         Derivation::Unknown(name) => leaf("UNKNOWN", name.clone()),
         Derivation::Step { name, expression, inputs } => {

@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
 use veinway_lineage::{Analysis, Dataset, Schemas, Script, Sink};
-use veinway_model::{Diagnostic, DiagnosticKind, Path as TableName, quote_part};
+use veinway_model::{Diagnostic, DiagnosticKind, Path as TableName};
 
 use super::{
     files::{self, SqlOptions},
@@ -143,8 +143,4 @@ impl Traced {
             Dataset::Sink => self.file.display().to_string(),
         }
     }
-}
-
-fn column_name(dataset: &impl std::fmt::Display, column: &str) -> String {
-    format!("{dataset}.{}", quote_part(column))
 }

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use veinway_lineage::{Analysis, ColumnEdge, Dataset, Derivation};
-use veinway_model::Path;
+use veinway_model::{Path, column_name};
 
-use super::{Traced, column_name};
+use super::Traced;
 use crate::commands::output::plain;
 
 /// Deeper steps are drawn at this depth, so that a long chain's text grows no faster than it.
@@ -45,7 +45,7 @@ fn unmentioned(analysis: &Analysis) -> impl Iterator<Item = &Path> {
 }
 
 fn source(edge: &ColumnEdge) -> String {
-    column_name(&edge.from_table, &edge.from_column)
+    column_name(&edge.from_table.to_string(), &edge.from_column)
 }
 
 fn columns(flows: &[&ColumnEdge]) -> Vec<Line> {
@@ -83,7 +83,7 @@ fn derivations(analysis: &Analysis) -> Vec<Line> {
         let mut stack = vec![(if is_named { 1 } else { 2 }, output.derivation)];
         while let Some((depth, index)) = stack.pop() {
             let text = match &analysis.derivations[index] {
-                Derivation::Column(from) => column_name(&from.table, &from.column),
+                Derivation::Column(from) => column_name(&from.table.to_string(), &from.column),
                 Derivation::Constant(text) => text.clone(),
                 Derivation::Unknown(name) => format!("{name} (unknown)"),
                 Derivation::Step { name, expression, inputs } => {

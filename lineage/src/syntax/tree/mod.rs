@@ -84,6 +84,8 @@ pub enum Form {
 pub enum Leaf {
     /// Qualifiers, a column, then fields. Only a scope can tell which is which.
     Column(Vec<Ident>),
+    /// `(a).b`, where `a` is a column or else a table's row.
+    Member([Ident; 2]),
     Constant(Text),
     Variable(Name, Text),
     /// A `${variable}` where a select item or a condition starts, which may hold any SQL.

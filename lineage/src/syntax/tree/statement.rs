@@ -90,7 +90,10 @@ pub enum Effect {
         values: Option<Query>,
     },
     /// `UPDATE SET *` or `INSERT *`.
-    CopyByName,
+    CopyByName {
+        /// Whether the source must have every column of the target.
+        needs_all: bool,
+    },
 }
 
 #[derive(Debug)]
