@@ -44,6 +44,9 @@ pub struct Analysis {
     pub compared: Vec<String>,
     /// Each name that is taken for an alias as no known column has it, with repeats.
     pub aliases_taken: Vec<String>,
+    /// In order, each number of columns that the SQL around it may rely on, with its statement's
+    /// line: that of a subquery in an expression, of a grouped select, of a table with column aliases.
+    pub widths: Vec<(u32, usize)>,
     /// The line of the first statement in which a variable with no value stands for SQL.
     pub fragment_line: Option<u32>,
     /// What an engine would refuse, given these schemas. Each also has a diagnostic.
@@ -116,6 +119,8 @@ pub enum ProblemKind {
     MissingColumn { tables: Vec<Path>, column: String },
     /// Several things in scope have the column. `tables` are the lasting tables behind them.
     AmbiguousColumn { tables: Vec<Path>, column: String },
+    /// A query gives a new table or view two columns of this name.
+    RepeatedColumn { column: String },
     /// A query gives `found` columns where `expected` are needed. There is no `target` when the
     /// two are the sides of a set operation, or the target is temporary.
     ColumnCount { target: Option<Dataset>, expected: usize, found: usize },

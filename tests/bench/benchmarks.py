@@ -35,6 +35,7 @@ ROWS: dict[str, Callable[[Setting], None]] = {
     "alerts": row_alerts.run,
     "startup": row_startup.run,
     "sweep": row_sweep.embedded,
+    "sweep-graph": row_sweep.with_graph,
     "sweep-scaled": row_sweep.scaled_out,
 }
 

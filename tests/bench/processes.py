@@ -74,7 +74,9 @@ class Gateway(Http):
     def settle(self) -> None:
         """Returns once no syncing, and no merging of the index, is left to disturb a measurement."""
         # Just after a start, a gateway has yet to find out that a server was wiped.
-        wait_until("the projections", lambda: self.is_current() and self.is_idle() and self.is_current())
+        wait_until(
+            "the projections", lambda: self.is_current() and self.is_idle() and self.is_current()
+        )
 
     def run_task(self, mutation: str, fields: str = "") -> Any:
         task = self.ask(f"mutation {{ task: {mutation} {{ {TASK} {fields} }} }}")["task"]

@@ -15,7 +15,14 @@ ANALYZE = "query($i: AnalyzeSqlInput!) { analyzeSql(input: $i) { columnEdges { f
 # The peer's script keeps each query's best time of three, so ours does too.
 TRIES = 3
 MANIFEST = Path(__file__).parents[2] / "lineage/Cargo.toml"
-LIBRARY = ["cargo", "run", "-q", "--release", f"--manifest-path={MANIFEST}", "--example=time_folder"]
+LIBRARY = [
+    "cargo",
+    "run",
+    "-q",
+    "--release",
+    f"--manifest-path={MANIFEST}",
+    "--example=time_folder",
+]
 
 Workload = tuple[str, Path, Path]
 """A database's name, its DDL and the folder of its queries."""

@@ -1,4 +1,4 @@
-"""Times every root field, route and subcommand on a copy of Large, and lists the slowest first.
+"""Times every root field, route and subcommand on a copy of a catalog, and lists the slowest first.
 
 SWEEP_ONLY, a regular expression, keeps to the cases that it is found in, after those that build
 the awkward shapes.
@@ -8,6 +8,7 @@ import os
 import re
 import time
 
+import stores
 from processes import gateway
 from setting import Failure, Setting
 from sweep import admin, catalog, commands, coverage, lineage, quality, rest, search, shapes
@@ -62,8 +63,13 @@ def sweep(setting: Setting, place: Place, row: str) -> None:
 
 
 def embedded(setting: Setting) -> None:
-    with embedded_copy(setting) as place:
+    with embedded_copy(setting, stores.large(setting)) as place:
         sweep(setting, place, "sweep")
+
+
+def with_graph(setting: Setting) -> None:
+    with embedded_copy(setting, stores.large_with_graph(setting)) as place:
+        sweep(setting, place, "sweep-graph")
 
 
 def scaled_out(setting: Setting) -> None:

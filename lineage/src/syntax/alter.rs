@@ -117,6 +117,8 @@ impl Reader<'_, '_> {
             return Ok(());
         }
         let changes = match verb.as_str() {
+            // A struct's field, whose column stays as it is.
+            "ADD" | "RENAME" if names_column && *self.peek(1) == Token::Period => Vec::new(),
             "ADD" => {
                 self.eat("IF NOT EXISTS");
                 self.one_or_list(Self::added_column)?

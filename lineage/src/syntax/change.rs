@@ -3,6 +3,7 @@
 use sqlparser::tokenizer::Token;
 use veinway_model::SqlDialect::*;
 
+use super::insert::OVERRIDING;
 use super::reader::{Parsed, Reader};
 use super::tree::*;
 
@@ -119,7 +120,15 @@ impl Reader<'_, '_> {
         let values = if is_row && self.at_token(Token::LParen) && self.at_query(1) {
             self.parenthesized(Self::query)?
         } else if is_row {
-            Term::Values(vec![self.row()?]).into()
+            let row = self.row()?;
+            match &row[..] {
+                [Expr { leaves, .. }] if let [Leaf::Star(qualifier)] = &leaves[..] => {
+                    let star = Star { qualifier: qualifier.clone(), ..Star::default() };
+                    let items = vec![Item::Star(Box::new(star))];
+                    Term::Select(Box::new(Select { items, ..Select::default() })).into()
+                }
+                _ => Term::Values(vec![row]).into(),
+            }
         } else {
             let mut value = self.expr()?;
             if is_compound {
@@ -179,12 +188,15 @@ impl Reader<'_, '_> {
         }
         let is_all = self.eat_token(Token::Mul) || self.eat("ALL BY NAME");
         if is_all || self.eat("BY NAME") {
-            return Ok(Some(Effect::CopyByName { needs_all: is_all && !evolves }));
+            let except = self.after("EXCEPT", Self::column_list)?.into_iter().flatten();
+            let except = except.map(|column| column.name).collect();
+            return Ok(Some(Effect::CopyByName { needs_all: is_all && !evolves, except }));
         }
         if !is_insert {
             return Ok(Some(Effect::Set(self.list(Self::assignment)?)));
         }
         let columns = self.column_list()?;
+        self.eat_any(OVERRIDING);
         let values = self.after("VALUES", Self::values)?.map(Query::from);
         self.eat("ROW");
         Ok(Some(Effect::Insert { columns, values }))

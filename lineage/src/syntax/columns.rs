@@ -34,6 +34,7 @@ const CONSTRAINTS: &[&str] = &[
 #[derive(Default)]
 pub struct Elements {
     pub columns: Vec<ObservedColumn>,
+    pub unfilled: Vec<Name>,
     pub like: Option<TableName>,
 }
 
@@ -106,7 +107,9 @@ impl Reader<'_, '_> {
                     key.extend(self.column_list()?.into_iter().map(|column| column.name));
                 }
             } else {
-                elements.columns.push(self.column_definition()?);
+                let (start, column) = (self.index(), self.column_definition()?);
+                elements.unfilled.extend(self.is_unfilled(start).then(|| Name::new(&column.name)));
+                elements.columns.push(column);
             }
             self.skip_list_item()?;
             if !self.eat_token(Token::Comma) && !self.at_token(Token::RParen) {
@@ -157,6 +160,19 @@ impl Reader<'_, '_> {
             }
         }
         Ok(column)
+    }
+
+    /// Whether an `INSERT` by position passes over the column that is defined from `start` on.
+    fn is_unfilled(&self, start: usize) -> bool {
+        let marks: &[&str] = match self.dialect() {
+            Flink => &["AS", "VIRTUAL"],
+            Tsql => &["AS", "IDENTITY"],
+            Mysql | Oracle => &["INVISIBLE"],
+            Clickhouse => &["MATERIALIZED", "ALIAS"],
+            _ => &[],
+        };
+        let word = |index| bare_word(&self.parser.token_at(index).token);
+        (start + 1..self.index()).any(|index| is_among(word(index), marks))
     }
 
     /// `COMMENT 'text'`, or BigQuery's `OPTIONS (description = 'text')`, if that comes next.

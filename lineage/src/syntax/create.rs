@@ -6,6 +6,7 @@ use veinway_model::{ObservedColumn, TableType};
 
 use super::reader::{Parsed, Reader};
 use super::tree::*;
+use crate::name::Name;
 
 const ROUTINES: &[&str] = &[
     "PROCEDURE",
@@ -38,11 +39,27 @@ impl Create {
             or_replace: false,
             columns: Vec::new(),
             partitions: Vec::new(),
+            unfilled: Vec::new(),
             comment: None,
             like: None,
             query: None,
             fills: None,
         }
+    }
+
+    /// Makes a recursive view's query the CTE that it stands for.
+    fn read_itself(&mut self) {
+        let name = self.table.last().clone();
+        let column =
+            |column: &ObservedColumn| Ident { name: Name::new(&column.name), ..name.clone() };
+        let alias =
+            Alias { columns: self.columns.iter().map(column).collect(), name: name.clone() };
+        let itself = Query::of_table(TableName { id: self.table.id, parts: vec![name] });
+        self.query = self.query.take().map(|query| Query {
+            ctes: vec![Cte::Query(alias, query)],
+            recursive: true,
+            ..itself
+        });
     }
 }
 
@@ -50,7 +67,7 @@ impl Reader<'_, '_> {
     /// Reads from the verb: `CREATE`, `REPLACE`, `CACHE`, or the `ALTER` of `ALTER VIEW … AS`.
     pub fn create(&mut self) -> Parsed<Option<StatementKind>> {
         let (mut temporary, mut or_replace) = (self.at("CACHE"), !self.at("CREATE"));
-        let (start, mut table_type) = (self.index(), TableType::Managed);
+        let (start, mut table_type, mut recursive) = (self.index(), TableType::Managed, false);
         self.skip(1);
         while !self.at_any(&["TABLE", "VIEW"]) || self.at("TABLE FUNCTION") {
             if self.at_any(ROUTINES) {
@@ -63,6 +80,7 @@ impl Reader<'_, '_> {
                 return self.unsupported("this kind of CREATE").map(|()| None);
             }
             temporary |= self.at_any(&["TEMP", "TEMPORARY", "VOLATILE"]);
+            recursive |= self.at("RECURSIVE");
             or_replace |= self.at_any(&["REPLACE", "ALTER", "REFRESH"]);
             if self.at_any(&["EXTERNAL", "FOREIGN"]) {
                 table_type = TableType::External;
@@ -79,6 +97,9 @@ impl Reader<'_, '_> {
         let mut create =
             Create { if_not_exists, or_replace, ..Create::new(self.table_name()?, table_type) };
         self.definition(&mut create)?;
+        if recursive {
+            create.read_itself();
+        }
         // A Flink table is a connection to outside data, however briefly it is declared.
         let is_connection = self.dialect() == Flink && create.query.is_none();
         create.temporary |= temporary && !is_connection;
@@ -102,6 +123,7 @@ impl Reader<'_, '_> {
             {
                 let elements = self.table_elements()?;
                 (create.columns, create.like) = (elements.columns, elements.like);
+                create.unfilled = elements.unfilled;
             } else if self.eat("ON CLUSTER") {
                 self.skip_item()?;
                 continue;

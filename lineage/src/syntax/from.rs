@@ -126,7 +126,14 @@ impl Reader<'_, '_> {
         } else if self.at("VALUES") && self.starts_operand(1) {
             self.skip(1);
             Source::Query { query: Box::new(self.values()?.into()), lateral }
-        } else if self.at_call("TABLE") && *self.peek(3) != Token::RParen {
+        } else if self.at_call("ROWS FROM") {
+            // Like `UNNEST`, it sets the outputs of its arguments side by side.
+            let function = self.make_ident("unnest", false);
+            self.skip(2);
+            Source::Generator(self.generator(function)?)
+        } else if self.at_call("TABLE") && *self.peek(3) != Token::RParen
+            || self.at_call("STREAM") && matches!(self.dialect(), Spark | Databricks)
+        {
             self.skip(1);
             return self.parenthesized(|reader| reader.nested(|reader| reader.source(true)));
         } else if self.at_token(Token::AtSign) && self.dialect() == Snowflake {
@@ -146,6 +153,11 @@ impl Reader<'_, '_> {
             } else {
                 // Postgres's `t*` also reads the tables that inherit from `t`.
                 self.skip(usize::from(self.dialect() == Postgres && self.at_token(Token::Mul)));
+                // Delta's `t@v12` is a version of `t`.
+                let has_version = self.at_token(Token::AtSign) && self.touches(0);
+                self.skip(
+                    2 * usize::from(has_version && matches!(self.dialect(), Spark | Databricks)),
+                );
                 Source::Table(self.table_named(parts))
             }
         };

@@ -14,6 +14,8 @@ const MODIFIERS: &[&str] = &[
     "OR ROLLBACK",
 ];
 
+pub const OVERRIDING: &[&str] = &["OVERRIDING SYSTEM VALUE", "OVERRIDING USER VALUE"];
+
 impl Write {
     pub fn new(at: Position, action: Action) -> Self {
         Self { at, action, returning: Vec::new(), returning_into: None }
@@ -85,12 +87,7 @@ impl Reader<'_, '_> {
         let mut target = InsertTarget::new(self.table_name()?, Vec::new());
         loop {
             if self.at_call("PARTITION") {
-                self.skip(1);
-                let partitions = self.parenthesized(|reader| reader.list(Self::partition))?;
-                // Elsewhere the list names partitions, not columns.
-                if !matches!(self.dialect(), Mysql | Oracle) {
-                    target.partitions = partitions;
-                }
+                target.partitions = self.partitions()?;
             } else if self.at_token(Token::LParen) && !self.at_query_in_parentheses(0) {
                 target.columns = self.column_list()?;
             } else if self.eat("BY NAME") {
@@ -99,20 +96,16 @@ impl Reader<'_, '_> {
                 self.skip(1);
                 self.skip_item()?;
             } else if self.eat("REPLACE WHERE") {
-                self.expr()?;
+                target.replaced_by = self.expr()?.bare_columns().collect();
             } else if self.at("AS") && !self.at_query(1)
                 || self.dialect() == Oracle && !self.at_query(0) && self.at_alias()
             {
                 target.alias = self.bare_alias()?;
             } else if self.dialect() == Clickhouse && self.eat("SETTINGS") {
                 self.skip_until(|reader| reader.at_query(0) || reader.at("FORMAT"))?;
-            } else if !self.eat_any(&[
-                "IF NOT EXISTS",
-                "IF EXISTS",
-                "BY POSITION",
-                "OVERRIDING SYSTEM VALUE",
-                "OVERRIDING USER VALUE",
-            ]) {
+            } else if !self.eat_any(&["IF NOT EXISTS", "IF EXISTS", "BY POSITION"])
+                && !self.eat_any(OVERRIDING)
+            {
                 return Ok(target);
             }
         }
@@ -122,10 +115,7 @@ impl Reader<'_, '_> {
     pub fn load_target(&mut self) -> Parsed<InsertTarget> {
         let mut target = InsertTarget::new(self.table_name()?, Vec::new());
         target.is_loaded_by_position = true;
-        if self.dialect() != Mysql && self.at_call("PARTITION") {
-            self.skip(1);
-            target.partitions = self.parenthesized(|reader| reader.list(Self::partition))?;
-        }
+        target.partitions = self.partitions()?;
         let mut column = |reader: &mut Self| {
             if matches!(reader.peek(0), Token::Word(_)) {
                 target.columns.push(reader.column_name()?);
@@ -159,6 +149,17 @@ impl Reader<'_, '_> {
         }
         keys.extend(self.after("WHERE", Self::expr)?);
         Ok(keys)
+    }
+
+    /// The columns of a `PARTITION (…)`, if that comes next, each with whether its value is fixed.
+    pub fn partitions(&mut self) -> Parsed<Vec<(Ident, bool)>> {
+        if !self.at_call("PARTITION") {
+            return Ok(Vec::new());
+        }
+        self.skip(1);
+        let listed = self.parenthesized(|reader| reader.list(Self::partition))?;
+        // In these, the list names partitions and not columns.
+        Ok(if matches!(self.dialect(), Mysql | Oracle) { Vec::new() } else { listed })
     }
 
     fn partition(&mut self) -> Parsed<(Ident, bool)> {

@@ -4,7 +4,7 @@ use sqlparser::tokenizer::Token;
 use veinway_model::{Path, SqlDialect};
 
 use super::reader::{Parsed, Reader};
-use super::tree::{Expr, Leaf, TableName};
+use super::tree::{Expr, TableName};
 use crate::limits::excerpt;
 use crate::{Omission, Reach};
 
@@ -38,11 +38,7 @@ const VACUUM_OPTIONS: &[&str] =
 type Subject = (TableName, Vec<String>);
 
 fn columns_in(keys: Vec<Expr>) -> Vec<String> {
-    let column = |leaf| match leaf {
-        Leaf::Column(parts) if parts.len() == 1 => Some(parts[0].name.to_string()),
-        _ => None,
-    };
-    keys.into_iter().flat_map(|key| key.leaves).filter_map(column).collect()
+    keys.iter().flat_map(Expr::bare_columns).map(|column| column.name.to_string()).collect()
 }
 
 impl Reader<'_, '_> {

@@ -47,6 +47,11 @@ impl Reader<'_, '_> {
                     form = form.cast();
                     continue;
                 }
+                // Every element, in a path into JSON.
+                (Token::LBracket, Token::Mul) if *self.peek(2) == Token::RBracket => {
+                    self.skip(3);
+                    None
+                }
                 (Token::LBracket, _) => {
                     self.skip(1);
                     self.arguments(Token::RBracket)?;
@@ -161,6 +166,10 @@ impl Reader<'_, '_> {
             {
                 self.variable_operand()?;
             }
+            Token::Placeholder(_) if let Some(place) = self.column_number(0) => {
+                self.skip(1);
+                self.record(Leaf::Numbered(Vec::new(), place));
+            }
             Token::Colon | Token::Placeholder(_) => self.variable_operand()?,
             Token::Mod if *self.peek(1) == Token::LParen || self.ahead_is(1, "s") => {
                 // A Python driver's `%s` or `%(name)s`.
@@ -184,6 +193,13 @@ impl Reader<'_, '_> {
             _ => return self.expected("an expression"),
         }
         Ok(Form::Other)
+    }
+
+    /// The place, from 0, of the column that Snowflake's `$1` stands for.
+    fn column_number(&self, ahead: usize) -> Option<usize> {
+        let Token::Placeholder(text) = self.peek(ahead) else { return None };
+        let number: usize = text.strip_prefix('$')?.parse().ok()?;
+        number.checked_sub(1).filter(|_| self.dialect() == Snowflake)
     }
 
     /// A variable's name without its `@`, `:` or `$`.
@@ -308,8 +324,15 @@ impl Reader<'_, '_> {
         } else if self.at_any(&["NEXT VALUE FOR"]) {
             self.skip(3);
             self.dotted()?;
-        } else if self.at_any(&["PRIOR", "CONNECT_BY_ROOT", "BINARY", "VARIADIC", "APPROXIMATE"])
-            && !matches!(self.peek(1), Token::Plus | Token::Minus)
+        } else if self.at_any(&[
+            "PRIOR",
+            "CONNECT_BY_ROOT",
+            "BINARY",
+            "VARIADIC",
+            "APPROXIMATE",
+            "SYMMETRIC",
+            "ASYMMETRIC",
+        ]) && !matches!(self.peek(1), Token::Plus | Token::Minus)
             && self.starts_operand(1)
         {
             self.skip(1);
@@ -354,7 +377,9 @@ impl Reader<'_, '_> {
             }
             return self.call(last);
         }
-        if matches!(self.peek(1), Token::Placeholder(_)) && self.at_token(Token::Period)
+        if let Some(place) = self.column_number(1).filter(|_| self.at_token(Token::Period)) {
+            self.record(Leaf::Numbered(parts, place));
+        } else if matches!(self.peek(1), Token::Placeholder(_)) && self.at_token(Token::Period)
             || parts.len() > 1 && (last.is("NEXTVAL") || last.is("CURRVAL"))
         {
             self.record(Leaf::Constant(self.text_since(start)));

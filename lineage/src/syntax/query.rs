@@ -22,6 +22,12 @@ impl Query {
         }
     }
 
+    /// Whether it is one `SELECT`, with no `GROUP BY`.
+    pub fn is_plain_select(&self) -> bool {
+        let Term::Select(select) = &self.first else { return false };
+        self.rest.is_empty() && select.clauses.iter().all(|(clause, _)| *clause != Clause::GroupBy)
+    }
+
     pub fn of_table(table: TableName) -> Self {
         let from = vec![Join::new(JoinKind::Comma, Source::Table(table), None)];
         Term::Select(Box::new(Select::everything(from))).into()
@@ -130,6 +136,12 @@ impl Reader<'_, '_> {
             _ => &mut query.clauses,
         };
         while self.tail_clause(clauses)? {}
+        if let (Term::Select(select), Mysql) = (&mut query.first, self.dialect())
+            && self.eat("INTO")
+        {
+            select.into = Some(self.destination()?);
+            self.tail_clause(&mut select.clauses)?;
+        }
         // Hive lets each side of a set operation have its own `ORDER BY` and `LIMIT`.
         if self.at_set_operator() {
             return self.nested(|reader| reader.query_after(Term::Query(Box::new(query))));
@@ -227,7 +239,10 @@ impl Reader<'_, '_> {
             || self.dialect() == Teradata && self.at("SAMPLE")
         {
             self.skip(1);
-            self.skip_until(|reader| reader.at_set_operator() || reader.at_next_statement())?;
+            self.skip_until(|reader| {
+                let at_destination = reader.dialect() == Mysql && reader.at("INTO");
+                at_destination || reader.at_set_operator() || reader.at_next_statement()
+            })?;
         } else {
             return Ok(false);
         }

@@ -131,7 +131,7 @@ impl Reader<'_, '_> {
         Ok((name, Expr { leaves: vec![Leaf::Window(self.ident()?)], ..Expr::default() }))
     }
 
-    fn destination(&mut self) -> Parsed<Destination> {
+    pub fn destination(&mut self) -> Parsed<Destination> {
         if self.at_any(&["OUTFILE", "DUMPFILE"]) {
             self.report_files();
             self.skip_until(|reader| reader.at("FROM"))?;
@@ -175,9 +175,11 @@ impl Reader<'_, '_> {
         if let Some(qualifier) = self.star()? {
             return self.star_options(Star { at, qualifier, ..Star::default() });
         }
-        if let Some(except) = self.hive_exclusion() {
-            self.skip(1);
-            return Ok(Item::Star(Box::new(Star { at, except, ..Star::default() })));
+        let is_qualified = *self.peek(1) == Token::Period;
+        if let Some(except) = self.hive_exclusion(2 * usize::from(is_qualified)) {
+            let mut qualifier = self.dotted()?;
+            qualifier.pop();
+            return Ok(Item::Star(Box::new(Star { at, qualifier, except, ..Star::default() })));
         }
         let names_first = match self.peek(1) {
             Token::Eq => self.dialect() == Tsql,
@@ -206,8 +208,8 @@ impl Reader<'_, '_> {
     }
 
     /// The names in `` `(a|b)?+.+` ``, the regular expression that Hive users write for "all but these".
-    fn hive_exclusion(&self) -> Option<Vec<Vec<Ident>>> {
-        let Token::Word(word) = self.peek(0) else { return None };
+    fn hive_exclusion(&self, ahead: usize) -> Option<Vec<Vec<Ident>>> {
+        let Token::Word(word) = self.peek(ahead) else { return None };
         let names = word.value.strip_prefix('(')?.strip_suffix(")?+.+")?;
         let names = names.split('|').map(|name| vec![self.make_ident(name, true)]);
         matches!(self.dialect(), Hive | Spark | Databricks).then(|| names.collect())

@@ -45,7 +45,8 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    pub fn set_statement(&mut self) -> Parsed<Option<StatementKind>> {
+    pub fn set_statement(&mut self) -> Parsed<Vec<StatementKind>> {
+        let mut assignments = Vec::new();
         self.eat_any(&["SESSION", "LOCAL"]);
         if self.eat_any(&["search_path", "SCHEMA"]) {
             let _ = self.eat("TO") || self.eat_token(Token::Eq);
@@ -56,17 +57,30 @@ impl Reader<'_, '_> {
             if self.name_text().is_ok() && !self.at("DEFAULT") {
                 self.use_schema()?;
             }
-        } else if self.at_token(Token::AtSign)
-            && matches!(self.peek(2), Token::Eq | Token::Assignment)
+        } else if self.at_user_variable()
             || matches!(self.dialect(), Bigquery | Snowflake) && *self.peek(1) == Token::Eq
             || self.eat_any(&["VAR", "VARIABLE"]) && *self.peek(1) == Token::Eq
         {
-            let name = self.variable()?;
-            self.skip(1);
-            let value = self.expr()?;
-            return self.skip_statement().map(|()| Some(StatementKind::Assign(name, value)));
+            assignments.push(self.variable_assignment()?);
         }
-        self.skip_statement().map(|()| None)
+        // MySQL sets several at once, its own settings among them.
+        while self.dialect() == Mysql && !self.at_end() {
+            self.skip_item()?;
+            if self.parser.get_current_token().token == Token::Comma && self.at_user_variable() {
+                assignments.push(self.variable_assignment()?);
+            }
+        }
+        self.skip_statement().map(|()| assignments)
+    }
+
+    fn at_user_variable(&self) -> bool {
+        self.at_token(Token::AtSign) && matches!(self.peek(2), Token::Eq | Token::Assignment)
+    }
+
+    fn variable_assignment(&mut self) -> Parsed<StatementKind> {
+        let name = self.variable()?;
+        self.skip(1);
+        Ok(StatementKind::Assign(name, self.expr()?))
     }
 
     pub fn declare(&mut self) -> Parsed<Vec<StatementKind>> {

@@ -116,6 +116,7 @@ impl Reader<'_, '_> {
             return Ok(vec![StatementKind::Assign(crate::name::Name::new(""), condition)]);
         }
         self.skip_locking()?;
+        self.skip_explain_analyze()?;
         let statements = self.plain_statement()?;
         let is_ended = self.at_end()
             || self.at("END")
@@ -129,6 +130,17 @@ impl Reader<'_, '_> {
             self.skip_until(|reader| {
                 reader.at_query(0) && !reader.at("TABLE") || reader.at_write()
             })?;
+        }
+        Ok(())
+    }
+
+    /// Postgres runs the statement that it explains this way.
+    fn skip_explain_analyze(&mut self) -> Parsed<()> {
+        let is_listed = self.at_call("EXPLAIN") && self.ahead_is(2, "ANALYZE");
+        if self.dialect() == Postgres && (is_listed || self.at("EXPLAIN ANALYZE")) {
+            self.skip(1);
+            self.skip_item()?;
+            self.eat("VERBOSE");
         }
         Ok(())
     }
@@ -169,11 +181,14 @@ impl Reader<'_, '_> {
         } else if self.eat_any(&["USE", "DATABASE"]) {
             self.use_statement().map(|()| None)?
         } else if self.eat("SET") {
-            self.set_statement()?
+            return self.set_statement();
         } else if self.eat("DECLARE") {
             return self.declare();
         } else if self.at_any(&["LOAD", "COPY", "TRUNCATE"]) {
             return self.bulk_statement();
+        } else if self.word(0).starts_with('\\') {
+            let command = format!("psql's `{}`", self.word(0));
+            self.unsupported(&command).map(|()| None)?
         } else if self.at_any(NOT_TRACED) {
             let verb = self.word(0).to_uppercase();
             self.unsupported(&verb).map(|()| None)?
@@ -229,6 +244,7 @@ impl Reader<'_, '_> {
             for table in self.list(Self::table_name)? {
                 actions.push(fill(InsertTarget {
                     overwrites: true,
+                    partitions: self.partitions()?,
                     ..InsertTarget::new(table, Vec::new())
                 }));
             }

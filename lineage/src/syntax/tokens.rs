@@ -1,5 +1,5 @@
-//! The token stream, after what a client does before the engine sees it: `${variables}` and
-//! `DELIMITER`. Whitespace and comments are left out.
+//! The token stream, after what a client does before the engine sees it: `${variables}`,
+//! `DELIMITER` and psql's commands. Whitespace and comments are left out.
 
 use std::iter::Peekable;
 
@@ -8,6 +8,7 @@ use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer, Whit
 use veinway_model::SqlDialect;
 
 use super::lexicon::Lexicon;
+use super::reader::{bare_word, is_among};
 use super::tree::Text;
 use crate::limits::MAX_NAME_BYTES;
 use crate::{MAX_BYTES, MAX_TOKENS, TooLarge};
@@ -71,7 +72,8 @@ fn lex(
         let mut tokens = Vec::with_capacity(Ord::min(end - cursor.byte, MAX_TOKENS));
         let outcome = Tokenizer::new(&Lexicon(dialect), &cursor.sql[cursor.byte..end])
             .tokenize_with_location_into_buf(&mut tokens);
-        let reached = tokens.last().map(|last| absolute(last.span.end));
+        let mut is_whole = outcome.is_ok();
+        let mut reached = tokens.last().map(|last| absolute(last.span.end));
         for TokenWithSpan { token, span } in tokens {
             if matches!(token, Token::Whitespace(Whitespace::Space | Whitespace::Newline)) {
                 continue;
@@ -91,20 +93,42 @@ fn lex(
                         .advance(Location::new(at.line, at.column + ("/*!".len() + digits) as u64));
                     lex(&mut inside, text.end as usize - "*/".len(), dialect, lexemes)?;
                 }
+                // In `SET path=/logs/*/x;` that is no comment.
+                Token::Whitespace(Whitespace::MultiLineComment(comment))
+                    if comment.contains(';')
+                        && !cursor.sql[..start as usize].ends_with(char::is_whitespace)
+                        && is_in_raw_text(lexemes, dialect) =>
+                {
+                    (*cursor, reached, is_whole) = (inside, None, false);
+                    break;
+                }
                 Token::Whitespace(_) | Token::CopyData { .. } => {}
                 _ if lexemes.len() >= MAX_TOKENS => return Err(TooLarge::Tokens),
                 _ => lexemes.push(Lexeme { token, at, text }),
             }
         }
-        if outcome.is_ok() {
+        if is_whole {
             break;
         }
         let (start, at) = (cursor.advance(reached.unwrap_or(origin)), cursor.at);
         while cursor.byte < end && (cursor.step() != Some(b';') || restart == MAX_RESTARTS) {}
         let text = Text { start, end: cursor.byte as u32 };
-        lexemes.extend([UNREADABLE, Token::SemiColon].map(|token| Lexeme { token, at, text }));
+        if restart == MAX_RESTARTS || !is_in_raw_text(lexemes, dialect) {
+            lexemes.push(Lexeme { token: UNREADABLE, at, text });
+        }
+        let text = Text { start: cursor.sql.floor_char_boundary(cursor.byte - 1) as u32, ..text };
+        lexemes.push(Lexeme { token: Token::SemiColon, at, text });
     }
     Ok(())
+}
+
+/// Whether the last statement is one of those that Hive's clients take as they stand.
+fn is_in_raw_text(lexemes: &[Lexeme], dialect: SqlDialect) -> bool {
+    const LONGEST: usize = 100;
+    let statement = lexemes.iter().rev().take_while(|lexeme| lexeme.token != Token::SemiColon);
+    let first = statement.take(LONGEST).enumerate().last().filter(|(back, _)| back + 1 < LONGEST);
+    matches!(dialect, SqlDialect::Hive | SqlDialect::Spark | SqlDialect::Databricks)
+        && first.is_some_and(|(_, first)| is_among(bare_word(&first.token), &["SET", "ADD", "DFS"]))
 }
 
 /// Turns the tokenizer's lines and columns into byte offsets, in one pass.
@@ -161,6 +185,13 @@ impl<'s> Client<'s> {
             skip_to(text.start + line.len() as u32);
             return Ok(());
         }
+        if token == Token::Backslash
+            && matches!(self.dialect, SqlDialect::Postgres | SqlDialect::Redshift)
+        {
+            let line = onwards.lines().next().unwrap_or_default();
+            skip_to(text.start + line.len() as u32);
+            return self.push_psql_command(line, at, text);
+        }
         if let Some(delimiter) = self.delimiter.filter(|delimiter| !delimiter.starts_with(';')) {
             if onwards.starts_with(delimiter) {
                 skip_to(text.start + delimiter.len() as u32);
@@ -184,8 +215,31 @@ impl<'s> Client<'s> {
                 let value = self.substitute(&word.value)?;
                 self.push(Token::make_word(&value, word.quote_style), at, text)
             }
+            // A Python driver's parameter that touches its operator: `>%(since)s`.
+            Token::CustomBinaryOperator(operator)
+                if operator.ends_with('%') && after.starts_with(['(', 's']) =>
+            {
+                self.push(Token::Eq, at, text)?;
+                self.push(Token::Mod, at, text)
+            }
             _ => self.push(token, at, text),
         }
+    }
+
+    /// One that runs other SQL or moves rows becomes a statement of one word. Others are left out.
+    fn push_psql_command(&mut self, line: &str, at: Location, text: Text) -> Result<(), TooLarge> {
+        let command = line.split(|ch: char| ch.is_whitespace() || ch == '(').next().unwrap_or(line);
+        if is_among(command, &["\\g", "\\gx", "\\gset", "\\gexec"]) {
+            self.push(Token::SemiColon, at, text)?;
+        }
+        if is_among(
+            command,
+            &["\\i", "\\ir", "\\include", "\\include_relative", "\\copy", "\\gexec"],
+        ) {
+            self.push(Token::make_word(command, None), at, text)?;
+            self.push(Token::SemiColon, at, text)?;
+        }
+        Ok(())
     }
 
     fn push(&mut self, token: Token, at: Location, text: Text) -> Result<(), TooLarge> {

@@ -128,11 +128,15 @@ impl<'a> Tracer<'a> {
                     Effect::Insert { columns, .. } => {
                         self.inserted(&place, columns, &[], &row, self.at)
                     }
-                    Effect::CopyByName { needs_all: true } => {
-                        self.require_columns_of(&place, &source);
-                        self.by_name(&place, &row)
+                    Effect::CopyByName { needs_all, except } => {
+                        if *needs_all {
+                            self.require_columns_of(&place, except, &source);
+                        }
+                        let mut values = self.by_name(&place, &row);
+                        values.retain(|(name, _)| !except.contains(name));
+                        values
                     }
-                    _ => self.by_name(&place, &row),
+                    Effect::Set(_) => unreachable!("it was traced above"),
                 }
             }
         };
@@ -141,8 +145,10 @@ impl<'a> Tracer<'a> {
     }
 
     /// Reports each column of `place` that `source` is known to lack.
-    fn require_columns_of(&mut self, place: &Place, source: &Frame) {
-        for name in self.column_names(place).unwrap_or_default() {
+    fn require_columns_of(&mut self, place: &Place, except: &[Name], source: &Frame) {
+        let names = self.column_names(place).unwrap_or_default();
+        self.graph.spend(names.len() * except.len());
+        for name in names.into_iter().filter(|name| !except.contains(name)) {
             let column = Ident { name, quoted: false, at: self.at };
             if !self.graph.is_exhausted() && self.within(&column, &source.visible).is_none() {
                 self.missing(&column, &source.bindings.iter().collect_vec());
@@ -211,6 +217,9 @@ impl<'a> Tracer<'a> {
             }
         }
         let has_column = |binding: &Binding| binding.columns.find(&parts[0].name).next().is_some();
+        if self.dialect == SqlDialect::Mysql {
+            self.report_if_in_several(&parts[0], bindings.iter().map(|binding| &*binding.columns));
+        }
         let is_elsewhere = self.dialect == SqlDialect::Mysql && !has_column(&bindings[main]);
         let other = bindings
             .iter()

@@ -67,6 +67,7 @@ impl<'a> Tracer<'a> {
             Place::Table(create.table.id)
         };
         let (columns, values) = self.defined_columns(create, &place, relation.as_ref());
+        self.unfilled.insert(place.clone(), &create.unfilled);
         if let Place::Temporary(name) = place {
             let relation = self.temporary_relation(columns.as_deref(), values, relation);
             return self.set_temporary(name, create.table.id, relation);
@@ -100,6 +101,9 @@ impl<'a> Tracer<'a> {
         let (mut values, mut is_known) = (Vec::new(), !columns.is_empty());
         if let Some(Relation { columns: outputs, .. }) = query {
             values = self.by_own_name(outputs);
+            if columns.is_empty() {
+                self.check_output_names(outputs, &create.partitions);
+            }
             // MySQL matches a table's outputs to its definitions by name, and appends the others.
             let by_name = self.dialect == SqlDialect::Mysql && create.table_type != TableType::View;
             let mut names = names_of(&columns);
@@ -126,6 +130,22 @@ impl<'a> Tracer<'a> {
         }
         self.graph.spend(64 * columns.len());
         (is_known.then(|| partitioned(columns, &create.partitions)), values)
+    }
+
+    /// A new table needs names that differ, and among them each partition key that has no type.
+    fn check_output_names(&mut self, outputs: &Columns, partitions: &[ObservedColumn]) {
+        let case = crate::column_case(self.dialect);
+        let repeated = outputs.names().duplicates_by(|name| case.fold(name.text())).next();
+        // SQLite numbers them.
+        if let Some(name) = repeated.filter(|_| self.dialect != SqlDialect::Sqlite) {
+            self.report_repeated(name);
+        }
+        for key in partitions.iter().filter(|key| key.data_type.is_none() && outputs.is_closed()) {
+            let key = Ident { name: Name::new(&key.name), quoted: false, at: self.at };
+            if outputs.find(&key.name).next().is_none() {
+                self.report_missing(&key, &outputs.nodes().take(1).collect_vec());
+            }
+        }
     }
 
     fn temporary_relation(

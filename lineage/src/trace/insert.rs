@@ -132,6 +132,9 @@ impl<'a> Tracer<'a> {
     ) -> Frame {
         let place = self.place_of(&target.table);
         self.last_frame = Frame::default();
+        for name in &target.replaced_by {
+            self.target_column(&place, name);
+        }
         let (values, rows) = match query {
             Some(query) => {
                 let relation = self.query(query, outer);
@@ -165,7 +168,10 @@ impl<'a> Tracer<'a> {
             for key in &upsert.conflict {
                 self.inputs(key, &Scope::of(&frame, None));
             }
-            self.bind_new_row(&mut frame, upsert, values, rows);
+            if self.dialect == SqlDialect::Mysql && query.is_some_and(Query::is_plain_select) {
+                self.check_bare_names(upsert, &frame, &source);
+            }
+            self.bind_new_row(&place, &mut frame, upsert, values, rows);
             let source = Scope::of(&source, outer);
             let scope = Scope::of(&frame, Some(&source));
             let assigned = upsert
@@ -187,13 +193,41 @@ impl<'a> Tracer<'a> {
         frame
     }
 
-    fn bind_new_row(&mut self, frame: &mut Frame, upsert: &Upsert, values: Values, rows: NodeId) {
-        let fields = values.into_iter().map(|(name, node)| Field::named(name, node)).collect();
+    /// MySQL looks for a name in the target and in the tables of a plain `SELECT` at once.
+    fn check_bare_names(&mut self, upsert: &Upsert, target: &Frame, source: &Frame) {
+        for assignment in &upsert.assignments {
+            let Term::Values(rows) = &assignment.values.first else { continue };
+            for name in rows.iter().flatten().flat_map(Expr::bare_columns) {
+                if self.graph.spend(8 * source.visible.len()) {
+                    let tables = target.visible.iter().chain(&source.visible);
+                    self.report_if_in_several(&name, tables.map(Rc::as_ref));
+                }
+            }
+        }
+    }
+
+    fn bind_new_row(
+        &mut self,
+        place: &Place,
+        frame: &mut Frame,
+        upsert: &Upsert,
+        values: Values,
+        rows: NodeId,
+    ) {
+        let given = values.into_iter().map(|(name, node)| Field::named(name, node)).collect();
         // A column that the insert leaves out has its default.
-        let columns = Columns::with_fallback(fields, Some(self.graph.open_merge("DEFAULT")));
+        let default = self.graph.open_merge("DEFAULT");
+        let given = Columns::with_fallback(given, Some(default));
+        let field = |name: Name| {
+            let node = given.find(&name).next().map_or(default, |column| column.node);
+            Field::named(name, node)
+        };
+        let all = self.column_names(place).map(|names| names.into_iter().map(field).collect());
+        let columns = all.map_or_else(|| given.clone(), Columns::new);
         frame.bindings.push(Binding::new(Some(Name::new("excluded")), columns.clone(), rows));
         if let Some(row) = &upsert.row {
-            let renamed = self.renamed(&columns, &row.columns);
+            let renamed =
+                self.renamed(if row.columns.is_empty() { &columns } else { &given }, &row.columns);
             frame.visible.extend((!row.columns.is_empty()).then(|| renamed.clone()));
             frame.bindings.push(Binding::new(Some(row.name.name.clone()), renamed, rows));
         }
@@ -274,7 +308,10 @@ impl<'a> Tracer<'a> {
                 .unique_by(Name::to_string)
                 .collect_vec()
         } else if let Some(mut names) = self.column_names(place) {
-            names.retain(|name| !partitioned.contains(name));
+            let unfilled = self.unfilled.get(place).copied().unwrap_or_default();
+            self.graph.spend(unfilled.len());
+            let unfilled: FxHashSet<_> = unfilled.iter().collect();
+            names.retain(|name| !partitioned.contains(name) && !unfilled.contains(name));
             names.extend(dynamic);
             if matches!(self.dialect, SqlDialect::Postgres | SqlDialect::Redshift)
                 && columns.is_closed()

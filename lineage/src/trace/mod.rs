@@ -29,7 +29,7 @@ use self::columns::{Columns, Relation};
 use self::graph::{Graph, NodeId};
 use self::report::Report;
 use self::scope::{Frame, Scope};
-use self::tables::Temporary;
+use self::tables::{Place, Temporary};
 use crate::name::Name;
 use crate::syntax::tree::{Expr, Position, Statement, StatementKind, TableId};
 use crate::{Analysis, Schemas, Script, Sink};
@@ -54,6 +54,8 @@ struct Tracer<'a> {
     variables: FxHashMap<Name, (NodeId, NodeId)>,
     /// Each lasting table's columns at this point of the script, once asked for.
     tables: FxHashMap<TableId, Rc<Columns>>,
+    /// The columns that an `INSERT` by position passes over, in the tables that the script makes.
+    unfilled: FxHashMap<Place, &'a [Name]>,
     /// The tables of the `SELECT` that ended last, which MySQL's upsert can read.
     last_frame: Frame,
 }
@@ -79,6 +81,7 @@ pub fn trace(
         temporaries: FxHashMap::default(),
         variables: FxHashMap::default(),
         tables: FxHashMap::default(),
+        unfilled: FxHashMap::default(),
         last_frame: Frame::default(),
     };
     for statement in &script.statements {

@@ -10,6 +10,7 @@ use super::columns::Columns;
 use super::graph::{Node, NodeId};
 use super::report::ENTRY_STEPS;
 use super::tables::Place;
+use crate::name::Name;
 use crate::syntax::tree::{Ident, Position, TableId};
 use crate::{Problem, ProblemKind};
 
@@ -21,7 +22,10 @@ impl Tracer<'_> {
     }
 
     fn report_problem(&mut self, kind: ProblemKind, at: Position, message: String) {
-        let is_ambiguity = matches!(kind, ProblemKind::AmbiguousColumn { .. });
+        let is_ambiguity = matches!(
+            kind,
+            ProblemKind::AmbiguousColumn { .. } | ProblemKind::RepeatedColumn { .. }
+        );
         self.diagnose(
             if is_ambiguity { DiagnosticKind::Ambiguous } else { DiagnosticKind::Unresolved },
             at,
@@ -87,6 +91,33 @@ impl Tracer<'_> {
             name.at,
             message,
         );
+    }
+
+    pub fn report_if_in_several<'c>(
+        &mut self,
+        name: &Ident,
+        tables: impl Iterator<Item = &'c Columns>,
+    ) {
+        let found = tables.filter_map(|columns| Some(columns.find(&name.name).next()?.node));
+        if let candidates @ [_, _, ..] = &found.collect_vec()[..] {
+            self.report_ambiguous(name, candidates);
+        }
+    }
+
+    pub fn report_repeated(&mut self, name: &Name) {
+        let message = format!("the new table or view has two columns called `{name}`");
+        self.report_problem(
+            ProblemKind::RepeatedColumn { column: name.to_string() },
+            self.at,
+            message,
+        );
+    }
+
+    /// Notes a number of columns on which the statement around them relies.
+    pub fn rely_on_width(&mut self, columns: &Columns) {
+        if self.graph.spend(1) {
+            self.report.analysis.widths.push((self.at.line, columns.fields().len()));
+        }
     }
 
     pub fn check_count(

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
-use veinway_model::{ColumnUse, DiagnosticKind};
+use veinway_model::{ColumnUse, DiagnosticKind, SqlDialect};
 
 use super::Tracer;
 use super::columns::{Column, Columns, Field, Relation, Rest};
@@ -248,6 +248,9 @@ impl<'a> Tracer<'a> {
                 Field::named(name.name.clone(), node.unwrap_or_else(|| self.unknown(name)))
             })
             .collect_vec();
+        if matches!(self.dialect, SqlDialect::Spark | SqlDialect::Databricks | SqlDialect::Mysql) {
+            self.rely_on_width(columns);
+        }
         if columns.is_closed() {
             fields.extend(columns.fields().iter().skip(names.len()).cloned());
             if names.len() > columns.fields().len() && columns.fallback.is_none() {

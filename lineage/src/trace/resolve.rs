@@ -95,6 +95,10 @@ impl<'a> Tracer<'a> {
             return Some(alias);
         }
         if let Some(binding) = frame.bindings.iter().find(|binding| self.is_row(binding, name)) {
+            // A function's row is its one value, whatever its columns are.
+            if binding.is_generator {
+                return Some(self.graph.merge("*", binding.columns.nodes().collect()));
+            }
             return Some(self.whole_row(std::slice::from_ref(&binding.columns), name.at));
         }
         let fallbacks = frame.visible.iter().filter_map(|columns| columns.fallback).collect_vec();

@@ -26,6 +26,9 @@ impl<'a> Tracer<'a> {
             self.name_time_windows(&select.clauses, &mut frame, outer);
         }
         let columns = self.items(&select.items, &mut frame, outer);
+        if select.clauses.iter().any(|(clause, _)| *clause == Clause::GroupBy) {
+            self.rely_on_width(&columns);
+        }
         if select.is_distinct {
             self.compare_rows(&columns);
         }
@@ -44,6 +47,9 @@ impl<'a> Tracer<'a> {
         }
         let rows = self.take_rows(start);
         if let Some(Destination::Variables(names)) = &select.into {
+            if columns.is_closed() && !names.is_empty() {
+                self.check_count(None, names.len(), columns.fields().len(), self.at);
+            }
             names
                 .iter()
                 .zip(columns.leading())
@@ -88,6 +94,10 @@ impl<'a> Tracer<'a> {
                 (Form::Integer(ordinal), _)
                     if matches!(usage, ColumnUse::Group | ColumnUse::Sort) =>
                 {
+                    let width = outputs.fields().len();
+                    if *ordinal > width && outputs.is_closed() && outputs.fallback.is_none() {
+                        self.check_count(None, *ordinal, width, self.at);
+                    }
                     outputs.at(ordinal.wrapping_sub(1))
                 }
                 (Form::Column(name), [Leaf::Column(parts)])
@@ -239,6 +249,12 @@ impl<'a> Tracer<'a> {
                 let named = if self.means_row(&parts[0], scope) { parts } else { &parts[..1] };
                 inputs.push(self.resolve(named, scope).0);
             }
+            Leaf::Numbered(qualifier, place) => {
+                let segments = self.starred(qualifier, scope);
+                let fields = segments.iter().flat_map(|columns| columns.fields());
+                self.graph.spend(fields.clone().take(*place).count());
+                inputs.extend(fields.map_while(Field::column).nth(*place).map(|found| found.node));
+            }
             Leaf::Variable(name, _) if let Some(&(value, rows)) = self.variables.get(name) => {
                 self.rows.push(rows);
                 inputs.push(value);
@@ -258,6 +274,9 @@ impl<'a> Tracer<'a> {
                 let relation = self.query(query, Some(scope));
                 self.rows.push(relation.rows);
                 self.graph.spend(relation.columns.fields().len());
+                if matches!(leaf, Leaf::Query(_)) {
+                    self.rely_on_width(&relation.columns);
+                }
                 inputs.extend(relation.columns.nodes());
             }
             Leaf::Exists(query) => {

@@ -93,6 +93,7 @@ fn problem(problem: &Problem) -> String {
         ProblemKind::AmbiguousColumn { tables, column } => {
             format!("{column} in {}", tables.iter().join(" "))
         }
+        ProblemKind::RepeatedColumn { column } => format!("{column} twice"),
         ProblemKind::ColumnCount { target, expected, found } => {
             format!(
                 "{found} for {expected} of {}",

@@ -113,6 +113,20 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("POSTGRES", "SELECT (r).st FROM d.o r", DROP_ST, "BREAKS"),
     ("POSTGRES", "SELECT (r).st FROM d.o r", DROP_UN, "SAFE"),
 
+    ("POSTGRES", "INSERT INTO d.o (id) VALUES (1) ON CONFLICT (id) DO UPDATE SET amt = excluded.st", DROP_ST, "BREAKS"),
+    ("MYSQL", "UPDATE d.o JOIN d.t USING (id) SET st = 1", "ALTER TABLE d.t ADD st int", "BREAKS"),
+    ("MYSQL", "INSERT INTO d.o (id) SELECT id FROM d.t ON DUPLICATE KEY UPDATE st = st + 1", "ALTER TABLE d.t ADD st int", "BREAKS"),
+    ("SPARK", "INSERT INTO d.o REPLACE WHERE st = 1 VALUES (1, 2, 3, 4)", "ALTER TABLE d.o RENAME COLUMN st TO z", "BREAKS"),
+    ("HIVE", "TRUNCATE TABLE d.o PARTITION (st = 1)", DROP_ST, "BREAKS"),
+
+    ("MYSQL", "SELECT * INTO @a, @b, @c, @d FROM d.o", ADD_Z, "BREAKS"),
+    ("SPARK", "SELECT * FROM d.o ORDER BY 4", DROP_ST, "BREAKS"),
+    ("SPARK", "CREATE TABLE d.n AS SELECT *, 1 AS z FROM d.o", ADD_Z, "BREAKS"),
+    ("SPARK", "CREATE TABLE d.m USING parquet PARTITIONED BY (st) AS SELECT * FROM d.o", DROP_ST, "BREAKS"),
+    ("POSTGRES", "DELETE FROM d.t WHERE (id, amt, 1, 2) IN (SELECT * FROM d.o)", ADD_Z, "UNKNOWN"),
+    ("POSTGRES", "SELECT *, count(*) FROM d.o GROUP BY id, amt, st, un", ADD_Z, "UNKNOWN"),
+    ("SPARK", "SELECT p FROM d.o x (p, q, r, s)", ADD_Z, "UNKNOWN"),
+
     ("HIVE", FILL, TO_VIEW, "BREAKS"),
     ("POSTGRES", FILL, TO_VIEW, "UNKNOWN"),
     ("HIVE", FILL, "DROP TABLE d.t; CREATE TABLE d.t (id int) PARTITIONED BY (amt int)", "UNKNOWN"),

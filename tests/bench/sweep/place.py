@@ -39,10 +39,10 @@ class Place:
 
 
 @contextmanager
-def embedded_copy(setting: Setting) -> Iterator[Place]:
+def embedded_copy(setting: Setting, store: stores.Store) -> Iterator[Place]:
     with scratch_folder(setting) as folder:
         place = Place(folder)
-        shutil.copytree(stores.large(setting).data, place.data)
+        shutil.copytree(store.data, place.data)
         yield place
 
 

@@ -36,6 +36,7 @@ impl Hearing<'_> {
             reasons.extend(self.unknown_columns());
             reasons.extend(self.aliases_for_lost_columns());
             reasons.extend(self.writes_to_other_partitions());
+            reasons.extend(self.other_widths());
         }
         reasons.extend(self.variable_sql());
         reasons.extend(self.loads_by_position());
@@ -182,6 +183,18 @@ impl Hearing<'_> {
             table.reshaping()
         );
         Some(Reason::new(text, Some(table)).at(self.consumer.script.line_of(name)))
+    }
+
+    fn other_widths(&self) -> Option<Reason> {
+        let mut widths = self.before.widths.iter().zip(&self.after.widths);
+        let ((line, _), _) = widths.find(|(before, after)| before != after)?;
+        let table = self.reshaped()?;
+        let text = format!(
+            "has a `*` whose number of columns may matter, and `{}` would {}",
+            table.name,
+            table.reshaping()
+        );
+        Some(Reason::new(text, Some(table)).at(*line))
     }
 
     fn writes_to_other_partitions(&self) -> Option<Reason> {

@@ -88,6 +88,9 @@ impl Hearing<'_> {
                 );
                 Reason::new(text, tables.into_iter().find(|table| table.is_reshaped()))
             }
+            ProblemKind::RepeatedColumn { column } => {
+                Reason::new(format!("would make two columns called `{column}`"), self.reshaped())
+            }
             ProblemKind::ColumnCount { target, expected, found } => {
                 let place = match target {
                     Some(Dataset::Table(name)) => format!("`{}` takes", self.table(name).name),

@@ -68,6 +68,16 @@ pub struct Expr {
     pub leaves: Vec<Leaf>,
 }
 
+impl Expr {
+    /// The columns that it names without a table.
+    pub fn bare_columns(&self) -> impl Iterator<Item = Ident> {
+        self.leaves.iter().filter_map(|leaf| match leaf {
+            Leaf::Column(parts) if parts.len() == 1 => Some(parts[0].clone()),
+            _ => None,
+        })
+    }
+}
+
 /// What an expression is as a whole, which decides the name of a column without an alias.
 #[derive(Clone, Debug, Default)]
 pub enum Form {
@@ -86,6 +96,8 @@ pub enum Leaf {
     Column(Vec<Ident>),
     /// `(a).b`, where `a` is a column or else a table's row.
     Member([Ident; 2]),
+    /// The column at this place, in the table that the qualifier names.
+    Numbered(Vec<Ident>, usize),
     Constant(Text),
     Variable(Name, Text),
     /// A `${variable}` where a select item or a condition starts, which may hold any SQL.

@@ -44,6 +44,8 @@ pub struct InsertTarget {
     pub columns: Vec<Ident>,
     /// Each with whether its value is fixed.
     pub partitions: Vec<(Ident, bool)>,
+    /// The columns that choose which of its rows are replaced.
+    pub replaced_by: Vec<Ident>,
     pub by_name: bool,
     pub overwrites: bool,
     /// A file's fields fill its columns in order.
@@ -52,8 +54,18 @@ pub struct InsertTarget {
 
 impl InsertTarget {
     pub fn new(table: TableName, columns: Vec<Ident>) -> Self {
-        let (alias, partitions, by_name, overwrites, is_loaded_by_position) = Default::default();
-        Self { table, alias, columns, partitions, by_name, overwrites, is_loaded_by_position }
+        let (alias, partitions, replaced_by) = Default::default();
+        let (by_name, overwrites, is_loaded_by_position) = Default::default();
+        Self {
+            table,
+            alias,
+            columns,
+            partitions,
+            replaced_by,
+            by_name,
+            overwrites,
+            is_loaded_by_position,
+        }
     }
 }
 
@@ -93,6 +105,7 @@ pub enum Effect {
     CopyByName {
         /// Whether the source must have every column of the target.
         needs_all: bool,
+        except: Vec<Name>,
     },
 }
 
@@ -135,6 +148,8 @@ pub struct Create {
     pub columns: Vec<ObservedColumn>,
     /// Without a type, an entry marks a column that is defined elsewhere.
     pub partitions: Vec<ObservedColumn>,
+    /// Those that an `INSERT` without a list of columns passes over.
+    pub unfilled: Vec<Name>,
     pub comment: Option<String>,
     pub like: Option<TableName>,
     pub query: Option<Query>,
