@@ -20,10 +20,11 @@ const POINTS: [(Field, u16, u16, Option<u16>); 7] = [
     (Field::Comments, 20, 15, None),
     (Field::Path, 10, 8, None),
 ];
-// Each of these four is more than all the words of a query can earn.
+// Each of these five is more than all the words of a query can earn.
 const LITERAL_NAME: u16 = 10_000;
 const DOTTED_NAME: u16 = 9_000;
 const DOTTED_JOINED_NAME: u16 = 8_500;
+const CONTENTS: u16 = 8_200;
 const JOINED_NAME: u16 = 8_000;
 const START_OF_JOINED_NAME: u16 = 7;
 
@@ -113,12 +114,6 @@ impl Plan {
 
     /// The plan for text that is not empty.
     pub fn new(query: &str, reach: Reach) -> Self {
-        // `dwd.` is on its way to anything in there.
-        if reach == Reach::Names
-            && let Some(containers) = query.strip_suffix('.').and_then(Self::containers)
-        {
-            return Self::All(containers);
-        }
         let runs = text::runs(query).collect_vec();
         let words = runs.iter().enumerate().flat_map(|(at, (script, run))| {
             let planner = Planner { query, reach, is_last: at + 1 == runs.len() };
@@ -144,6 +139,7 @@ impl Plan {
                 ));
             }
             ways.extend(Self::dotted_name(query));
+            ways.extend(Self::contents(query).filter(|_| reach == Reach::Names));
             ways.push(Self::All(words));
         }
         Self::Best(ways)
@@ -157,6 +153,14 @@ impl Plan {
             Self::probe(Field::Joined, &joined, Leeway::None, DOTTED_JOINED_NAME),
         ]);
         Some(Self::All(chain!([name], Self::containers(containers)?).collect()))
+    }
+
+    /// `dwd.` is on its way to anything in there.
+    fn contents(query: &str) -> Option<Self> {
+        let containers = query.strip_suffix('.')?;
+        let innermost = text::parts(containers).last()?;
+        let innermost = Self::probe(Field::Containers, &innermost, Leeway::None, CONTENTS);
+        Some(Self::All(chain!([innermost], Self::containers(containers)?).collect()))
     }
 
     /// A probe for each part of a dotted name, unless one has no word.

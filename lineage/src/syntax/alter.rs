@@ -118,10 +118,10 @@ impl Reader<'_, '_> {
         }
         let changes = match verb.as_str() {
             // A struct's field, whose column stays as it is.
-            "ADD" | "RENAME" if names_column && *self.peek(1) == Token::Period => Vec::new(),
+            "RENAME" if names_column && *self.peek(1) == Token::Period => Vec::new(),
             "ADD" => {
                 self.eat("IF NOT EXISTS");
-                self.one_or_list(Self::added_column)?
+                self.one_or_list(Self::added_column)?.into_iter().flatten().collect()
             }
             "DROP" => {
                 let if_exists = self.eat("IF EXISTS");
@@ -165,10 +165,12 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    fn added_column(&mut self) -> Parsed<DdlChange> {
+    /// Nothing for a struct's field.
+    fn added_column(&mut self) -> Parsed<Option<DdlChange>> {
+        let is_field = *self.peek(1) == Token::Period;
         let column = self.column_definition()?;
         let position = self.column_position()?.unwrap_or(ColumnPosition::Last);
-        Ok(DdlChange::AddColumn { column, position })
+        Ok((!is_field).then_some(DdlChange::AddColumn { column, position }))
     }
 
     fn column_position(&mut self) -> Parsed<Option<ColumnPosition>> {

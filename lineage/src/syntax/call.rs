@@ -144,7 +144,6 @@ impl Reader<'_, '_> {
         match count {
             2.. if ends_with("_TRUNC") && is_part(1) => Some(1),
             3 if ends_with("_DIFF") && is_part(2) => Some(2),
-            1 if function.is("DEFAULT") => Some(0),
             2 if function.is("LAST_DAY") => Some(1),
             2 if function.is("CONVERT") && matches!(dialect, Mysql | Generic) => Some(1),
             _ if !takes_bare_parts || word(0).is_empty() => None,

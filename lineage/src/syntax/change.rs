@@ -141,7 +141,7 @@ impl Reader<'_, '_> {
     }
 
     fn merge(&mut self, _: &mut Write) -> Parsed<Action> {
-        let evolves = self.eat("WITH SCHEMA EVOLUTION");
+        let evolves = self.eat("WITH SCHEMA EVOLUTION") || self.grammar.evolves_schemas.get();
         self.eat("INTO");
         let target = self.factor(false)?;
         self.expect("USING")?;

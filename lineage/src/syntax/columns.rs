@@ -163,16 +163,21 @@ impl Reader<'_, '_> {
     }
 
     /// Whether an `INSERT` by position passes over the column that is defined from `start` on.
-    fn is_unfilled(&self, start: usize) -> bool {
+    fn is_unfilled(&mut self, start: usize) -> bool {
         let marks: &[&str] = match self.dialect() {
-            Flink => &["AS", "VIRTUAL"],
-            Tsql => &["AS", "IDENTITY"],
+            Flink => &["VIRTUAL"],
+            Tsql => &["IDENTITY"],
             Mysql | Oracle => &["INVISIBLE"],
             Clickhouse => &["MATERIALIZED", "ALIAS"],
-            _ => &[],
+            _ => return false,
         };
-        let word = |index| bare_word(&self.parser.token_at(index).token);
-        (start + 1..self.index()).any(|index| is_among(word(index), marks))
+        let end = self.index();
+        self.look_ahead(|reader| {
+            reader.seek(start + 1);
+            let is_computed = reader.at("AS");
+            reader.skip_until(|reader| reader.index() >= end || reader.at_any(marks))?;
+            Ok(is_computed || reader.index() < end)
+        })
     }
 
     /// `COMMENT 'text'`, or BigQuery's `OPTIONS (description = 'text')`, if that comes next.

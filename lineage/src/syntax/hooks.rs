@@ -33,6 +33,8 @@ pub struct Grammar {
     /// The leaves of every expression that is being read, outermost first.
     pub leaves: RefCell<Vec<Leaf>>,
     pub lambda_parameters: RefCell<Vec<Name>>,
+    /// Delta's `autoMerge` setting, which gives every later `MERGE` schema evolution.
+    pub evolves_schemas: Cell<bool>,
     /// The tokens and form of the operand that ended last.
     last_operand: RefCell<(Range<usize>, Form)>,
     /// Makes the next call of the infix hook decline, so that sqlparser reads the operator.
@@ -52,6 +54,7 @@ impl Grammar {
             furthest: Cell::default(),
             leaves: RefCell::default(),
             lambda_parameters: RefCell::default(),
+            evolves_schemas: Cell::default(),
             last_operand: RefCell::default(),
             delegating: Cell::default(),
         }

@@ -324,15 +324,8 @@ impl Reader<'_, '_> {
         } else if self.at_any(&["NEXT VALUE FOR"]) {
             self.skip(3);
             self.dotted()?;
-        } else if self.at_any(&[
-            "PRIOR",
-            "CONNECT_BY_ROOT",
-            "BINARY",
-            "VARIADIC",
-            "APPROXIMATE",
-            "SYMMETRIC",
-            "ASYMMETRIC",
-        ]) && !matches!(self.peek(1), Token::Plus | Token::Minus)
+        } else if self.at_prefix_word()
+            && !matches!(self.peek(1), Token::Plus | Token::Minus)
             && self.starts_operand(1)
         {
             self.skip(1);
@@ -349,6 +342,12 @@ impl Reader<'_, '_> {
             return self.named_operand();
         }
         Ok(Form::Other)
+    }
+
+    fn at_prefix_word(&self) -> bool {
+        self.at_any(&["PRIOR", "CONNECT_BY_ROOT", "BINARY", "VARIADIC", "APPROXIMATE"])
+            || self.at_any(&["SYMMETRIC", "ASYMMETRIC"])
+                && is_among(bare_word(&self.parser.get_current_token().token), &["BETWEEN"])
     }
 
     pub fn starts_operand(&self, ahead: usize) -> bool {

@@ -22,10 +22,19 @@ impl Query {
         }
     }
 
-    /// Whether it is one `SELECT`, with no `GROUP BY`.
+    /// Whether it is one `SELECT`, with no `GROUP BY` and no item that is a common aggregate.
     pub fn is_plain_select(&self) -> bool {
+        const AGGREGATES: &[&str] = &["COUNT", "SUM", "MIN", "MAX", "AVG", "GROUP_CONCAT"];
         let Term::Select(select) = &self.first else { return false };
-        self.rest.is_empty() && select.clauses.iter().all(|(clause, _)| *clause != Clause::GroupBy)
+        let aggregates = |item: &Item| match item {
+            Item::Value(Expr { form: Form::Call(name), .. }, _) => {
+                is_among(name.text(), AGGREGATES)
+            }
+            _ => false,
+        };
+        self.rest.is_empty()
+            && select.clauses.iter().all(|(clause, _)| *clause != Clause::GroupBy)
+            && !select.items.iter().any(aggregates)
     }
 
     pub fn of_table(table: TableName) -> Self {

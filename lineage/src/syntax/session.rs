@@ -57,6 +57,9 @@ impl Reader<'_, '_> {
             if self.name_text().is_ok() && !self.at("DEFAULT") {
                 self.use_schema()?;
             }
+        } else if self.at("spark") && self.ahead_is(8, "autoMerge") {
+            // `spark.databricks.delta.schema.autoMerge.enabled = true`
+            self.grammar.evolves_schemas.set(!self.ahead_is(12, "FALSE"));
         } else if self.at_user_variable()
             || matches!(self.dialect(), Bigquery | Snowflake) && *self.peek(1) == Token::Eq
             || self.eat_any(&["VAR", "VARIABLE"]) && *self.peek(1) == Token::Eq

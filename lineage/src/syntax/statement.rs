@@ -136,7 +136,12 @@ impl Reader<'_, '_> {
 
     /// Postgres runs the statement that it explains this way.
     fn skip_explain_analyze(&mut self) -> Parsed<()> {
-        let is_listed = self.at_call("EXPLAIN") && self.ahead_is(2, "ANALYZE");
+        let is_listed = self.at_call("EXPLAIN")
+            && self.look_ahead(|reader| {
+                reader.skip(2);
+                reader.skip_until(|reader| reader.at("ANALYZE"))?;
+                Ok(reader.eat("ANALYZE") && !reader.at_any(&["FALSE", "OFF"]))
+            });
         if self.dialect() == Postgres && (is_listed || self.at("EXPLAIN ANALYZE")) {
             self.skip(1);
             self.skip_item()?;

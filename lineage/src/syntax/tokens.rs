@@ -55,13 +55,15 @@ pub fn scan(sql: &str, dialect: SqlDialect) -> Result<Scanned, TooLarge> {
 }
 
 /// Reads from `cursor` to the byte `end`. After text that cannot be tokenized, starts again at the
-/// next semicolon.
+/// next semicolon, or after the psql command that holds it.
 fn lex(
     cursor: &mut Cursor,
     end: usize,
     dialect: SqlDialect,
     lexemes: &mut Vec<Lexeme>,
 ) -> Result<(), TooLarge> {
+    let is_psql = matches!(dialect, SqlDialect::Postgres | SqlDialect::Redshift);
+    let mut command_end = 0;
     for restart in 0..=MAX_RESTARTS {
         let origin = cursor.at;
         let absolute = |at: Location| match at.line {
@@ -81,7 +83,28 @@ fn lex(
             let (start, at) = (cursor.advance(absolute(span.start)), cursor.at);
             let mut inside = *cursor;
             let text = Text { start, end: cursor.advance(absolute(span.end)) };
+            let before = &cursor.sql[..start as usize];
+            let overruns = match &token {
+                _ if before.len() < command_end => cursor.byte > command_end,
+                // `SET path=/logs/*/x;` opens no comment, and `SET name=bob's;` no string.
+                Token::Whitespace(Whitespace::MultiLineComment(inner)) => {
+                    inner.contains(';')
+                        && !before.ends_with(char::is_whitespace)
+                        && is_in_raw_text(cursor.sql, lexemes, dialect)
+                }
+                Token::SingleQuotedString(inner) => {
+                    inner.contains(';')
+                        && before.ends_with(char::is_alphanumeric)
+                        && is_in_raw_text(cursor.sql, lexemes, dialect)
+                }
+                _ => false,
+            };
+            if overruns {
+                (*cursor, reached, is_whole) = (inside, None, false);
+                break;
+            }
             match &token {
+                _ if before.len() < command_end => {}
                 // `mysqldump` wraps its views in `/*!50001 … */`. sqlparser can open such comments,
                 // but then misplaces their tokens.
                 Token::Whitespace(Whitespace::MultiLineComment(comment))
@@ -93,17 +116,15 @@ fn lex(
                         .advance(Location::new(at.line, at.column + ("/*!".len() + digits) as u64));
                     lex(&mut inside, text.end as usize - "*/".len(), dialect, lexemes)?;
                 }
-                // In `SET path=/logs/*/x;` that is no comment.
-                Token::Whitespace(Whitespace::MultiLineComment(comment))
-                    if comment.contains(';')
-                        && !cursor.sql[..start as usize].ends_with(char::is_whitespace)
-                        && is_in_raw_text(lexemes, dialect) =>
-                {
-                    (*cursor, reached, is_whole) = (inside, None, false);
-                    break;
-                }
                 Token::Whitespace(_) | Token::CopyData { .. } => {}
                 _ if lexemes.len() >= MAX_TOKENS => return Err(TooLarge::Tokens),
+                Token::Backslash if is_psql && cursor.sql[cursor.byte..].starts_with(';') => {}
+                // One lexeme, to the end of the line.
+                Token::Backslash if is_psql => {
+                    let line = cursor.sql[before.len()..end].split_inclusive('\n').next();
+                    command_end = before.len() + line.map_or(0, str::len);
+                    lexemes.push(Lexeme { token, at, text });
+                }
                 _ => lexemes.push(Lexeme { token, at, text }),
             }
         }
@@ -111,9 +132,13 @@ fn lex(
             break;
         }
         let (start, at) = (cursor.advance(reached.unwrap_or(origin)), cursor.at);
+        if cursor.byte < command_end && restart < MAX_RESTARTS {
+            while cursor.byte < command_end && cursor.step().is_some() {}
+            continue;
+        }
         while cursor.byte < end && (cursor.step() != Some(b';') || restart == MAX_RESTARTS) {}
         let text = Text { start, end: cursor.byte as u32 };
-        if restart == MAX_RESTARTS || !is_in_raw_text(lexemes, dialect) {
+        if restart == MAX_RESTARTS || !is_in_raw_text(cursor.sql, lexemes, dialect) {
             lexemes.push(Lexeme { token: UNREADABLE, at, text });
         }
         let text = Text { start: cursor.sql.floor_char_boundary(cursor.byte - 1) as u32, ..text };
@@ -122,13 +147,19 @@ fn lex(
     Ok(())
 }
 
-/// Whether the last statement is one of those that Hive's clients take as they stand.
-fn is_in_raw_text(lexemes: &[Lexeme], dialect: SqlDialect) -> bool {
+/// Whether the last statement is one of those that Hive's clients take as they stand. Not so if a
+/// quote in it has run past a semicolon, as it may then hold other statements.
+fn is_in_raw_text(sql: &str, lexemes: &[Lexeme], dialect: SqlDialect) -> bool {
     const LONGEST: usize = 100;
-    let statement = lexemes.iter().rev().take_while(|lexeme| lexeme.token != Token::SemiColon);
-    let first = statement.take(LONGEST).enumerate().last().filter(|(back, _)| back + 1 < LONGEST);
+    let recent = &lexemes[lexemes.len().saturating_sub(LONGEST)..];
+    let statement = recent.rsplit(|lexeme| lexeme.token == Token::SemiColon).next();
+    let Some(statement @ [first, rest @ ..]) = statement else { return false };
+    let is_one_of = |lexeme: &Lexeme, words| is_among(bare_word(&lexeme.token), words);
     matches!(dialect, SqlDialect::Hive | SqlDialect::Spark | SqlDialect::Databricks)
-        && first.is_some_and(|(_, first)| is_among(bare_word(&first.token), &["SET", "ADD", "DFS"]))
+        && statement.len() < LONGEST
+        && is_one_of(first, &["SET", "ADD", "DFS"])
+        && !rest.first().is_some_and(|second| is_one_of(second, &["VAR", "VARIABLE"]))
+        && !rest.iter().any(|lexeme| lexeme.text.of(sql).contains(';'))
 }
 
 /// Turns the tokenizer's lines and columns into byte offsets, in one pass.
@@ -188,9 +219,7 @@ impl<'s> Client<'s> {
         if token == Token::Backslash
             && matches!(self.dialect, SqlDialect::Postgres | SqlDialect::Redshift)
         {
-            let line = onwards.lines().next().unwrap_or_default();
-            skip_to(text.start + line.len() as u32);
-            return self.push_psql_command(line, at, text);
+            return self.push_psql_command(onwards, at, text);
         }
         if let Some(delimiter) = self.delimiter.filter(|delimiter| !delimiter.starts_with(';')) {
             if onwards.starts_with(delimiter) {
@@ -217,7 +246,7 @@ impl<'s> Client<'s> {
             }
             // A Python driver's parameter that touches its operator: `>%(since)s`.
             Token::CustomBinaryOperator(operator)
-                if operator.ends_with('%') && after.starts_with(['(', 's']) =>
+                if operator.ends_with('%') && ends_parameter(after) =>
             {
                 self.push(Token::Eq, at, text)?;
                 self.push(Token::Mod, at, text)
@@ -227,8 +256,8 @@ impl<'s> Client<'s> {
     }
 
     /// One that runs other SQL or moves rows becomes a statement of one word. Others are left out.
-    fn push_psql_command(&mut self, line: &str, at: Location, text: Text) -> Result<(), TooLarge> {
-        let command = line.split(|ch: char| ch.is_whitespace() || ch == '(').next().unwrap_or(line);
+    fn push_psql_command(&mut self, sql: &str, at: Location, text: Text) -> Result<(), TooLarge> {
+        let command = sql.split(|ch: char| ch.is_whitespace() || ch == '(').next().unwrap_or(sql);
         if is_among(command, &["\\g", "\\gx", "\\gset", "\\gexec"]) {
             self.push(Token::SemiColon, at, text)?;
         }
@@ -297,6 +326,16 @@ impl<'s> Client<'s> {
         }
         Ok(result + text)
     }
+}
+
+/// Whether `text` starts with what follows the `%` of `%s` or `%(name)s`.
+fn ends_parameter(text: &str) -> bool {
+    let is_in_name = |ch: char| ch.is_alphanumeric() || ch == '_';
+    let after = match text.strip_prefix('(') {
+        Some(named) => named.trim_start_matches(is_in_name).strip_prefix(")s"),
+        None => text.strip_prefix('s'),
+    };
+    after.is_some_and(|after| !after.starts_with(|ch| is_in_name(ch) || ch == '.'))
 }
 
 /// Whether a word holds a variable that has no value.

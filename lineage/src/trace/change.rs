@@ -99,7 +99,7 @@ impl<'a> Tracer<'a> {
                 .flat_map(|assignment| self.assignment(assignment, scope))
                 .collect_vec()
             {
-                let (index, column) = self.assigned_column(parts, main, bindings);
+                let (index, column) = self.assigned_column(parts, main, scope.frame);
                 written.push(index);
                 if let Some((place, name)) = self.stored_column(&bindings[index], column) {
                     changes.entry(place).or_default().push((name, node));
@@ -200,7 +200,7 @@ impl<'a> Tracer<'a> {
         &mut self,
         parts: &'i [Ident],
         main: usize,
-        bindings: &[Binding],
+        Frame { bindings, visible, .. }: &Frame,
     ) -> (usize, &'i Ident) {
         self.graph.spend(8 * bindings.len());
         let can_write_any = matches!(self.dialect, SqlDialect::Mysql | SqlDialect::Generic);
@@ -218,7 +218,7 @@ impl<'a> Tracer<'a> {
         }
         let has_column = |binding: &Binding| binding.columns.find(&parts[0].name).next().is_some();
         if self.dialect == SqlDialect::Mysql {
-            self.report_if_in_several(&parts[0], bindings.iter().map(|binding| &*binding.columns));
+            self.report_if_in_several(&parts[0], visible.iter().map(AsRef::as_ref));
         }
         let is_elsewhere = self.dialect == SqlDialect::Mysql && !has_column(&bindings[main]);
         let other = bindings

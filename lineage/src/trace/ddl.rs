@@ -136,8 +136,11 @@ impl<'a> Tracer<'a> {
     fn check_output_names(&mut self, outputs: &Columns, partitions: &[ObservedColumn]) {
         let case = crate::column_case(self.dialect);
         let repeated = outputs.names().duplicates_by(|name| case.fold(name.text())).next();
-        // SQLite numbers them.
-        if let Some(name) = repeated.filter(|_| self.dialect != SqlDialect::Sqlite) {
+        let renames_them = matches!(
+            self.dialect,
+            SqlDialect::Sqlite | SqlDialect::Duckdb | SqlDialect::Clickhouse
+        );
+        if let Some(name) = repeated.filter(|_| !renames_them) {
             self.report_repeated(name);
         }
         for key in partitions.iter().filter(|key| key.data_type.is_none() && outputs.is_closed()) {

@@ -98,7 +98,7 @@ impl Tracer<'_> {
         name: &Ident,
         tables: impl Iterator<Item = &'c Columns>,
     ) {
-        let found = tables.filter_map(|columns| Some(columns.find(&name.name).next()?.node));
+        let found = tables.flat_map(|columns| columns.find(&name.name)).map(|column| column.node);
         if let candidates @ [_, _, ..] = &found.collect_vec()[..] {
             self.report_ambiguous(name, candidates);
         }

@@ -47,7 +47,8 @@ impl<'a> Tracer<'a> {
         }
         let rows = self.take_rows(start);
         if let Some(Destination::Variables(names)) = &select.into {
-            if columns.is_closed() && !names.is_empty() {
+            // Outside MySQL, one variable may be a record.
+            if columns.is_closed() && names.len() > usize::from(self.dialect != SqlDialect::Mysql) {
                 self.check_count(None, names.len(), columns.fields().len(), self.at);
             }
             names
@@ -253,7 +254,13 @@ impl<'a> Tracer<'a> {
                 let segments = self.starred(qualifier, scope);
                 let fields = segments.iter().flat_map(|columns| columns.fields());
                 self.graph.spend(fields.clone().take(*place).count());
-                inputs.extend(fields.map_while(Field::column).nth(*place).map(|found| found.node));
+                match fields.clone().map_while(Field::column).nth(*place) {
+                    Some(found) => inputs.push(found.node),
+                    None if !segments.is_empty() && segments.iter().all(|own| own.is_closed()) => {
+                        self.check_count(None, place + 1, fields.count(), self.at);
+                    }
+                    None => {}
+                }
             }
             Leaf::Variable(name, _) if let Some(&(value, rows)) = self.variables.get(name) => {
                 self.rows.push(rows);

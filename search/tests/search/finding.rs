@@ -200,7 +200,8 @@ pub async fn suggestions_complete_names(subject: &Subject) {
         ("dwd.us", &[1, 2]),
         ("users.em", &[3]),
         ("dwd.", &[1, 3, 2]),
-        ("dwd.users.", &[3, 2]),
+        ("dwd.users.", &[3, 2, 1]),
+        ("user_orders.", &[4]),
     ] {
         let page = subject.index.search(SCOPE, &query(text).for_names()).await.unwrap();
         assert_eq!(ids(&page), expected, "{text}");

@@ -109,6 +109,7 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("SPARK", MERGE, "ALTER TABLE d.t ADD COLUMN z int", "BREAKS"),
     ("SPARK", MERGE, "ALTER TABLE d.o DROP COLUMN amt", "BREAKS"),
     ("SPARK", MERGE, DROP_ST, "SAFE"),
+    ("SPARK", "SET spark.databricks.delta.schema.autoMerge.enabled = true; MERGE INTO d.t USING d.o ON t.id = o.id WHEN MATCHED THEN UPDATE SET *", "ALTER TABLE d.t ADD COLUMN z int", "SAFE"),
     ("POSTGRES", "SELECT * FROM crosstab('SELECT id, st, amt FROM d.o') AS c (id int, a int)", DROP_TABLE, "UNKNOWN"),
     ("POSTGRES", "SELECT (r).st FROM d.o r", DROP_ST, "BREAKS"),
     ("POSTGRES", "SELECT (r).st FROM d.o r", DROP_UN, "SAFE"),
@@ -129,6 +130,12 @@ const CASES: &[(&str, &str, &str, &str)] = &[
 
     ("HIVE", FILL, TO_VIEW, "BREAKS"),
     ("POSTGRES", FILL, TO_VIEW, "UNKNOWN"),
+    ("HIVE", FILL, "CREATE VIEW d.v AS SELECT * FROM d.t; ALTER TABLE d.t RENAME TO d.u; ALTER VIEW d.v RENAME TO d.t", "BREAKS"),
+    ("POSTGRES", FILL, "\\echo Don't run twice\nDROP TABLE d.o;", "BREAKS"),
+    ("MYSQL", "UPDATE d.o SET amt = DEFAULT(st)", DROP_ST, "BREAKS"),
+    ("SNOWFLAKE", "SELECT $1, $4 FROM d.o", DROP_UN, "BREAKS"),
+    ("MYSQL", "UPDATE d.o JOIN d.t USING (id) SET id = 1", DROP_UN, "SAFE"),
+    ("DUCKDB", "CREATE TABLE d.k AS SELECT *, 1 AS z FROM d.o", ADD_Z, "CHANGES"),
     ("HIVE", FILL, "DROP TABLE d.t; CREATE TABLE d.t (id int) PARTITIONED BY (amt int)", "UNKNOWN"),
     ("MYSQL", FILL, "ALTER TABLE d.t MODIFY amt int FIRST", "UNKNOWN"),
 ];
@@ -146,4 +153,18 @@ async fn a_use_that_leaves_no_edge_is_judged_too() {
         }
     }
     assert!(misjudged.is_empty(), "{}", misjudged.join("\n"));
+}
+
+#[tokio::test]
+async fn a_copy_that_takes_a_tables_place_keeps_its_partitions() {
+    let gateway = start(Engine::Sqlite).await;
+    declare(&gateway, &["d.o(id amt)"]).await;
+    let table = "CREATE TABLE d.t (id int) PARTITIONED BY (amt int)";
+    let fill = "INSERT INTO d.t PARTITION (amt) SELECT id, amt FROM d.o";
+    for (job, sql) in [("setup", table), ("job", fill)] {
+        gateway.record_with(json!({ "job": job, "sql": sql, "dialect": "HIVE" })).await;
+    }
+    let swap = "CREATE TABLE d.n LIKE d.t; DROP TABLE d.t; ALTER TABLE d.n RENAME TO d.t";
+    let found = judge(&gateway, json!({ "sql": swap, "dialect": "HIVE" })).await;
+    assert!(found.iter().all(|finding| finding.starts_with("CHANGES")), "{found:?}");
 }

@@ -180,7 +180,7 @@ impl Hearing<'_> {
 /// Whether the engine can write through some views.
 fn has_writable_views(dialect: SqlDialect) -> bool {
     use SqlDialect::*;
-    matches!(dialect, Generic | Postgres | Mysql | Sqlite | Tsql | Oracle | Teradata)
+    matches!(dialect, Generic | Postgres | Mysql | Sqlite | Tsql | Oracle | Teradata | Clickhouse)
 }
 
 pub(super) fn verb_of(usage: ColumnUse) -> &'static str {

@@ -4,9 +4,9 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use veinway_entities::{asset, script};
-use veinway_lineage::{Analysis, DdlChange, Omission, Reach, Schemas, Script, table_case};
+use veinway_lineage::{Analysis, Ddl, DdlChange, Omission, Reach, Schemas, Script, table_case};
 use veinway_model::{
     AssetKind, DiagnosticKind, Path, SourceId, SqlDialect, TableType, Verdict,
     input::{ChangeImpactInput, ProposedJobInput},
@@ -118,23 +118,43 @@ impl Trial<'_> {
             }
             self.tables[key].proposed = shape;
         }
-        for step in analysis.ddl.iter().filter(|step| !refused.contains(step)) {
+        let steps = analysis.ddl.iter().filter(|step| !refused.contains(step)).collect_vec();
+        self.mark_new_views(&steps, names);
+        for step in steps {
             let table = &mut self.tables[names.keys[&step.table]];
             match &step.change {
                 DdlChange::Rename { to } if !table.is_redefined => {
                     table.moved_to.get_or_insert(names.keys[to]);
                 }
                 DdlChange::Create(new) if new.if_not_exists && table.now.exists() => {}
-                DdlChange::Create(new) => {
-                    let old = table.asset.as_ref().and_then(|asset| asset.table_type);
-                    let was_view =
-                        matches!(old, Some(TableType::View | TableType::MaterializedView));
-                    table.becomes_view = new.is_view() && !was_view && table.now.exists();
-                    table.is_redefined = true;
-                }
-                DdlChange::Drop { .. } => table.is_redefined = true,
+                DdlChange::Create(_) | DdlChange::Drop { .. } => table.is_redefined = true,
                 _ => {}
             }
+        }
+    }
+
+    /// Finds the tables whose names would pass to views.
+    fn mark_new_views(&mut self, steps: &[&Ddl], names: &Names) {
+        let was_view = |key: TableKey| {
+            let old = self.tables[key].asset.as_ref().and_then(|asset| asset.table_type);
+            matches!(old, Some(TableType::View | TableType::MaterializedView))
+        };
+        let mut is_view = FxHashMap::default();
+        for step in steps {
+            let key = names.keys[&step.table];
+            match &step.change {
+                DdlChange::Create(new) if new.if_not_exists && self.tables[key].now.exists() => {}
+                DdlChange::Create(new) => _ = is_view.insert(key, new.is_view()),
+                DdlChange::Rename { to } => {
+                    let moves_view = is_view.remove(&key).unwrap_or_else(|| was_view(key));
+                    is_view.insert(names.keys[to], moves_view);
+                }
+                _ => {}
+            }
+        }
+        is_view.retain(|key, is_view| *is_view && !was_view(*key));
+        for key in is_view.into_keys() {
+            self.tables[key].becomes_view = self.tables[key].now.exists();
         }
     }
 

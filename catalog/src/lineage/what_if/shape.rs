@@ -168,6 +168,13 @@ impl Shape {
         self.is_complete && earlier.is_complete && keys(self) != keys(earlier)
     }
 
+    pub fn partition_like(&mut self, original: &Self) {
+        for column in self.columns.iter_mut() {
+            let same = original.column(&column.name);
+            column.is_partition_key |= same.is_some_and(|same| same.is_partition_key);
+        }
+    }
+
     /// Applies any change but a table's rename, or says why that can't be done with certainty.
     pub fn apply(&mut self, change: &DdlChange) -> Result<(), String> {
         match change {

@@ -11,7 +11,7 @@ use std::{
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use veinway_lineage::{Ddl, DdlChange};
+use veinway_lineage::{Ddl, DdlChange, TableDefinition};
 use veinway_model::{AssetId, CasePolicy, EdgeId, Path};
 
 use super::shape::{Presence, Shape};
@@ -276,6 +276,10 @@ impl Names {
             let key = self.keys[&step.table];
             let mut shape = shapes.remove(&key).unwrap_or_else(|| start(key));
             let mut outcome = shape.apply(&step.change);
+            if let DdlChange::Create(TableDefinition { like: Some(like), .. }) = &step.change {
+                let like = self.keys[like];
+                shape.partition_like(&shapes.get(&like).cloned().unwrap_or_else(|| start(like)));
+            }
             if let (DdlChange::Rename { to }, Ok(())) = (&step.change, &outcome) {
                 let new = self.keys[to];
                 let holder = shapes.entry(new).or_insert_with(|| start(new));
