@@ -1,5 +1,6 @@
 //! What an analysis returns.
 
+use rustc_hash::FxHashSet;
 use veinway_model::{ColumnUse, Diagnostic, ObservedColumn, Path, TableType};
 
 /// Says that a script defines a view or a report, so that its queries write to [`Dataset::Sink`].
@@ -55,13 +56,14 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    /// Whether the script itself makes this table, or gives one its name.
-    pub fn creates(&self, table: &Path) -> bool {
-        self.ddl.iter().any(|step| match &step.change {
-            DdlChange::Create(_) => step.table == *table,
-            DdlChange::Rename { to } => to == table,
-            _ => false,
-        })
+    /// The names that the script gives to tables, by `CREATE` or `RENAME`.
+    pub fn created(&self) -> FxHashSet<Path> {
+        let names = self.ddl.iter().filter_map(|step| match &step.change {
+            DdlChange::Create(_) => Some(&step.table),
+            DdlChange::Rename { to } => Some(to),
+            _ => None,
+        });
+        names.cloned().collect()
     }
 }
 

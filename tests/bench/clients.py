@@ -2,10 +2,14 @@
 
 import json
 import socket
+import time
 from typing import Any
 from urllib.parse import urlsplit
 
 from setting import Failure
+
+# A gateway closes a connection that idles for two minutes.
+IDLE_SECONDS = 60
 
 
 def connect(url: str) -> socket.socket:
@@ -42,10 +46,18 @@ def graphql_data(reply: bytes) -> Any:
 
 class Http:
     def __init__(self, url: str) -> None:
-        self.socket = connect(url)
+        self.url = url
+        self.open()
+
+    def open(self) -> None:
+        self.socket = connect(self.url)
         self.replies = self.socket.makefile("rb", buffering=1 << 16)
+        self.used_at = time.monotonic()
 
     def exchange(self, request: bytes) -> tuple[int, bytes]:
+        if time.monotonic() - self.used_at > IDLE_SECONDS:
+            self.open()
+        self.used_at = time.monotonic()
         self.socket.sendall(request)
         status = self.replies.readline()
         if not status:

@@ -15,14 +15,7 @@ ANALYZE = "query($i: AnalyzeSqlInput!) { analyzeSql(input: $i) { columnEdges { f
 # The peer's script keeps each query's best time of three, so ours does too.
 TRIES = 3
 MANIFEST = Path(__file__).parents[2] / "lineage/Cargo.toml"
-LIBRARY = [
-    "cargo",
-    "run",
-    "-q",
-    "--release",
-    f"--manifest-path={MANIFEST}",
-    "--example=time_folder",
-]
+LIBRARY = ["-q", "--release", f"--manifest-path={MANIFEST}", "--example=time_folder"]
 
 Workload = tuple[str, Path, Path]
 """A database's name, its DDL and the folder of its queries."""
@@ -80,6 +73,7 @@ def run(setting: Setting) -> None:
     def sqlglot() -> float:
         return float(output_of(python, setting.peer_file("sqlglot_time.py")))
 
+    output_of("cargo", "build", *LIBRARY)
     with empty_gateway(setting) as ours, scratch_folder(setting) as folder:
         ours.settle()
         workloads = write_files(cases, folder)
@@ -99,7 +93,8 @@ def run(setting: Setting) -> None:
             return mean(min(latencies(ours.send, [request] * TRIES)) for request in requests)
 
         def as_library() -> float:
-            outputs = "\n".join(output_of(*LIBRARY, *workload).strip() for workload in workloads)
+            runs = (output_of("cargo", "run", *LIBRARY, *workload) for workload in workloads)
+            outputs = "\n".join(map(str.strip, runs))
             edges, times = zip(*map(str.split, outputs.splitlines()))
             counts = sorted(len(file["columnEdges"]) for file in printed.values())
             require_equal("the library's numbers of edges", sorted(map(int, edges)), counts)

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use sea_orm::{
-    ColumnTrait, EntityTrait, QueryFilter, QuerySelect, QueryTrait, Select,
-    sea_query::{Expr, ExprTrait, SelectStatement},
+    ColumnTrait, EntityTrait, ModelTrait, QueryFilter, QuerySelect, QueryTrait, Select,
+    sea_query::{Expr, ExprTrait, Query, SelectStatement},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use veinway_entities::{Tenanted, asset, asset_owner, asset_tag, asset_term, owner, tag, term};
@@ -13,7 +13,7 @@ use veinway_model::{Action, AssetId, Origin, TenantId};
 use super::{ColumnOf, Named, propagation::INHERITED, tags};
 use crate::{
     Asset, Caller, Catalog, Error, Page, Paging, Result,
-    assets::{is_live, logged_as},
+    assets::{is_live, logged_as, rows_of_assets},
     check,
     store::{Order, Scope, Shelf, WriteTx, grouped},
 };
@@ -204,6 +204,26 @@ impl WriteTx<'_> {
     }
 }
 
+/// One link for each live asset that carries a label. Its index has them in order, so a page costs
+/// the same however many there are.
+fn live_links<L: Label>(label: L::Id) -> Select<L::Links> {
+    let own = |column: ColumnOf<L::Links>| Expr::col(column.as_column_ref());
+    let other = |column: ColumnOf<L::Links>| Expr::col(("other", column));
+    let asset = asset::Entity::find().select_only().column(asset::Column::Id);
+    let asset = asset.filter(own(L::ASSET).equals(asset::Column::Id.as_column_ref()));
+    let twin = Query::select()
+        .column(("other", L::ASSET))
+        .from_as(L::Links::default(), "other")
+        .and_where(other(L::ASSET).eq(own(L::ASSET)))
+        .and_where(other(L::LABEL).eq(own(L::LABEL)))
+        .and_where(other(L::ORIGIN).lt(own(L::ORIGIN)))
+        .take();
+    L::Links::find()
+        .filter(own(L::LABEL).eq(label))
+        .filter(Expr::exists(asset.filter(is_live()).into_query()))
+        .filter(Expr::not_exists(twin))
+}
+
 impl Catalog {
     pub async fn labels_of<L: Label>(
         &self,
@@ -220,12 +240,14 @@ impl Catalog {
         labels: &[L::Id],
         paging: &Paging,
     ) -> Result<Vec<Page<Asset>>> {
-        let lists =
-            labels.iter().map(|label| asset::Column::Id.in_subquery(L::carriers(&[*label])));
-        let lists =
-            lists.map(|carries| asset::Entity::find().filter(carries).filter(is_live())).collect();
-        let order = Order::NewestFirst(asset::Column::Id, asset::Column::Id);
-        self.store.read(caller.tenant).pages(lists, order, paging).await
+        let scope = self.store.read(caller.tenant);
+        let lists = labels.iter().map(|label| live_links::<L>(*label)).collect();
+        let pages = scope.pages(lists, Order::NewestFirst(L::ASSET, L::ASSET), paging).await?;
+        let asset_of = |link: LinkOf<L>| AssetId(link.get(L::ASSET).unwrap());
+        let pages = pages.into_iter().map(|page| page.map(asset_of)).collect_vec();
+        let ids = pages.iter().flat_map(|page| &page.items).copied().unique().collect_vec();
+        let rows = rows_of_assets(scope, &ids).await?;
+        Ok(pages.into_iter().map(|page| page.filter_map(|id| rows.get(&id).cloned())).collect())
     }
 
     pub async fn attach<L: Label>(

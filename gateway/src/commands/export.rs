@@ -56,7 +56,7 @@ pub struct Target {
 struct Page {
     csv: String,
     row_count: usize,
-    total_count: u64,
+    total_count: Option<u64>,
     page_info: PageInfo,
 }
 
@@ -79,9 +79,9 @@ impl Target {
         let extension = self.output.as_ref().and_then(|file| file.extension()).unwrap_or_default();
         ensure!(!extension.eq_ignore_ascii_case("xlsx"), "an export is CSV; name the file .csv");
         let query = format!(
-            "query($filter: {filter_type}, $separator: CsvSeparator!, $after: String) {{
+            "query($filter: {filter_type}, $separator: CsvSeparator!, $after: String, $counts: Boolean! = true) {{
                 answer: {field}(filter: $filter, separator: $separator, first: {PAGE}, after: $after) {{
-                    csv rowCount totalCount pageInfo {{ hasNextPage endCursor }} }} }}"
+                    csv rowCount totalCount @include(if: $counts) pageInfo {{ hasNextPage endCursor }} }} }}"
         );
         let mut variables = json!({ "filter": filter, "separator": self.separator });
         // Nothing is written until all has come, so a failure never leaves half a file.
@@ -90,10 +90,14 @@ impl Target {
             let page: Page = self.server.ask(&query, variables.clone()).await?;
             csv += &page.csv;
             rows += page.row_count;
-            bar.set_length(page.total_count);
+            if let Some(total) = page.total_count {
+                bar.set_length(total);
+            }
             bar.inc(PAGE);
             let Some(cursor) = page.page_info.next() else { break };
             variables["after"] = cursor.into();
+            // Counting reads the whole list.
+            variables["counts"] = false.into();
         }
         bar.finish_and_clear();
 

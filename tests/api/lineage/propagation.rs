@@ -9,7 +9,10 @@ use veinway_tests::{Engine, on_each_engine};
 use super::*;
 use crate::start;
 
-on_each_engine!(a_tag_follows_values_until_it_is_stopped_or_its_edge_goes);
+on_each_engine!(
+    a_tag_follows_values_until_it_is_stopped_or_its_edge_goes,
+    a_tag_lists_each_live_asset_once
+);
 
 /// Each column of a table that has a tag, with where it came from if it is inherited.
 async fn tagged(gateway: &Gateway) -> BTreeMap<String, Option<String>> {
@@ -60,6 +63,30 @@ async fn a_tag_follows_values_until_it_is_stopped_or_its_edge_goes(store: Engine
     // The cycle between `b` and `c` must not keep the tag alive.
     gateway.record("ab", "INSERT INTO b SELECT id, '' FROM a").await;
     assert_eq!(names().await, "a.mail");
+}
+
+async fn a_tag_lists_each_live_asset_once(store: Engine) {
+    let gateway = start(store).await;
+    declare(&gateway, &["a(mail)", "b(mail)", "c(mail)", "gone(mail)"]).await;
+    let tag = create(&gateway, "Tag", json!({ "name": "PII", "propagates": true })).await;
+    gateway.record("ab", "INSERT INTO b SELECT mail FROM a").await;
+    // `b.mail` inherits it, and is then given it as well.
+    for asset in ["a.mail", "b.mail", "c.mail", "gone"] {
+        label(&gateway, "addTags", asset, &tag).await;
+    }
+    let gone = gateway.id("gone").await;
+    gateway.get(&format!("mutation {{ deleteAsset(id: {gone}) {{ id }} }}")).await;
+
+    let query = "query($after: String) { tag(name: \"PII\") { assets(first: 1, after: $after) {
+        totalCount nodes { qualifiedName } pageInfo { hasNextPage endCursor } } } }";
+    let mut after = Value::Null;
+    for name in ["c.mail", "b.mail", "a.mail"] {
+        let mut page = gateway.ask(query, json!({ "after": after })).await["assets"].take();
+        assert_eq!(page["nodes"], json!([{ "qualifiedName": name }]));
+        assert_eq!(page["totalCount"], 3);
+        assert_eq!(page["pageInfo"]["hasNextPage"], name != "a.mail");
+        after = page["pageInfo"]["endCursor"].take();
+    }
 }
 
 #[derive(Debug, Default)]

@@ -180,7 +180,7 @@ impl Hearing<'_> {
 
     /// What it writes may land in another column, or in one of another type.
     fn check_targets(&self, changes: &mut Changes) {
-        for (name, table) in self.used().filter(|(name, _)| self.after.targets.contains(name)) {
+        for (name, table) in self.targets() {
             let target = Dataset::Table(name.clone());
             let filled = self.after.column_edges.iter().filter(|edge| edge.to == target);
             let named = self.after.references.iter().filter(|used| used.table == *name);

@@ -63,7 +63,7 @@ impl Hearing<'_> {
         for TableColumn { table: name, column } in &self.after.references {
             let table = self.table(name);
             let is_unseen = table.then.exists() && table.then.column(column).is_none();
-            if is_unseen && !table.then.is_complete && !self.after.creates(name) {
+            if is_unseen && !table.then.is_complete && !self.created.contains(name) {
                 let text = format!("uses {}, which is not known to exist", table.quoted(column));
                 reasons.push(Reason::new(text, None));
             }
@@ -94,7 +94,7 @@ impl Hearing<'_> {
     /// A step that moves no data is not resolved, so a word in it may or may not be this table.
     fn skimmed_use_of(&self, table: &Outlook) -> Option<Reason> {
         let mut names = self.consumer.names.keys.iter();
-        if names.any(|(name, key)| *key == table.key && self.after.creates(name)) {
+        if names.any(|(name, key)| *key == table.key && self.created.contains(name)) {
             return None;
         }
         let case = CasePolicy::Insensitive;

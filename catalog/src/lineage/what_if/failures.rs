@@ -126,8 +126,8 @@ impl Hearing<'_> {
         let known: FxHashSet<_> = self.before.references.iter().collect();
         let is_mistaken = |lost: &TableColumn| {
             self.after.references.iter().any(|other| {
-                let is_open =
-                    !self.table(&other.table).then.is_complete && !self.after.creates(&other.table);
+                let is_open = !self.table(&other.table).then.is_complete
+                    && !self.created.contains(&other.table);
                 let is_found = match other.table == lost.table {
                     true => is_open || !known.contains(other),
                     false => is_open && !known.contains(other),
@@ -136,7 +136,7 @@ impl Hearing<'_> {
             })
         };
         let references =
-            self.before.references.iter().filter(|used| !self.after.creates(&used.table));
+            self.before.references.iter().filter(|used| !self.created.contains(&used.table));
         let lost = references
             .filter_map(|used| Some((used, self.lost_column(&used.table, &used.column)?)));
         lost.filter(|(used, _)| is_mistaken(used)).map(|(_, reason)| reason).collect()
@@ -145,7 +145,8 @@ impl Hearing<'_> {
     fn losses_in_upkeep(&self) -> Vec<Reason> {
         let mut reasons = Vec::new();
         for step in self.consumer.script.omissions() {
-            let Some(table) = step.table.as_ref().filter(|name| !self.after.creates(name)) else {
+            let Some(table) = step.table.as_ref().filter(|name| !self.created.contains(name))
+            else {
                 continue;
             };
             let lost = step.columns.iter().filter_map(|column| self.lost_column(table, column));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use veinway_lineage::{Analysis, Dataset, DdlChange, Schemas, Sink};
 use veinway_model::{AssetId, Path, SqlDialect, Verdict, column_name};
 
@@ -26,6 +26,10 @@ pub(super) struct Hearing<'a> {
     pub tables: FxHashMap<TableKey, Outlook<'a>>,
     pub before: Analysis,
     pub after: Analysis,
+    /// These three are those of `after`.
+    pub created: FxHashSet<Path>,
+    pub reads: FxHashSet<Path>,
+    pub writes: FxHashSet<Path>,
 }
 
 /// Why a consumer is affected.
@@ -111,7 +115,9 @@ impl<'a> Hearing<'a> {
             true => analyze(consumer.script.clone(), then, Some(Sink::default())).await?,
             false => before.clone(),
         };
-        Ok(Self { consumer, tables, before, after })
+        let [reads, writes] =
+            [&after.sources, &after.targets].map(|all| all.iter().cloned().collect());
+        Ok(Self { consumer, tables, created: after.created(), reads, writes, before, after })
     }
 
     fn decide(&self) -> (Verdict, Vec<Reason>, Effects) {
@@ -160,18 +166,18 @@ impl<'a> Hearing<'a> {
         let tended = self.consumer.script.omissions().iter().flat_map(|step| &step.table);
         let names = self.after.sources.iter().chain(&self.after.targets);
         let names = names.chain(models).chain(tended).unique();
-        names.filter(|name| !self.after.creates(name)).map(|name| (name, self.table(name)))
+        names.filter(|name| !self.created.contains(name)).map(|name| (name, self.table(name)))
     }
 
     /// Those of them that it writes.
     pub fn targets(&self) -> impl Iterator<Item = (&Path, &Outlook<'a>)> {
-        self.used().filter(|(name, _)| self.after.targets.contains(name))
+        self.used().filter(|(name, _)| self.writes.contains(name))
     }
 
     pub fn verb(&self, table: &Path) -> &'static str {
-        if self.after.targets.contains(table) {
+        if self.writes.contains(table) {
             "writes"
-        } else if self.after.sources.contains(table) {
+        } else if self.reads.contains(table) {
             "reads"
         } else {
             "needs"

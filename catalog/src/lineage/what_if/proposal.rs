@@ -96,9 +96,10 @@ impl Trial<'_> {
     fn apply(&mut self, analysis: &Analysis, names: &Names) {
         let replayed = names.replay(&analysis.ddl, |key| self.tables[key].now.clone());
         let refused = replayed.refused.iter().map(|(step, _)| *step).collect_vec();
+        let created = analysis.created();
         for (step, reason) in replayed.refused {
             let is_preparation = matches!(step.change, DdlChange::Drop { if_exists: true })
-                && analysis.creates(&step.table);
+                && created.contains(&step.table);
             if !is_preparation && !names.ambiguous.contains_key(&step.table) {
                 self.doubt(names.keys[&step.table], reason, Some(step.line));
             }
@@ -168,13 +169,14 @@ impl Trial<'_> {
             let finding = ChangeFinding::new(Verdict::Unknown, WHOLE_CHANGE, reason);
             self.note(ChangeFinding { line: fault.line, ..finding });
         }
+        let created = analysis.created();
         for Omission { table, text, line, reach, .. } in script.omissions() {
             let reason = format!("has a step whose effects are not judged: `{text}`");
             match table {
                 _ if *reach != Reach::Unknown => {}
                 // Nothing recorded can depend on the constraints of a table that is new.
                 Some(name)
-                    if analysis.creates(name) && !self.tables[names.keys[name]].now.exists() => {}
+                    if created.contains(name) && !self.tables[names.keys[name]].now.exists() => {}
                 Some(name) => self.doubt(names.keys[name], reason, Some(*line)),
                 None => {
                     let finding = ChangeFinding::new(Verdict::Unknown, WHOLE_CHANGE, reason);
@@ -188,11 +190,11 @@ impl Trial<'_> {
         let altered = script.omissions().iter().flat_map(|omission| &omission.table);
         let used: FxHashSet<_> =
             analysis.sources.iter().chain(&analysis.targets).chain(altered).collect();
-        let defined = analysis.ddl.iter().map(|step| &step.table);
+        let (defined, created) = (analysis.ddl.iter().map(|step| &step.table), analysis.created());
         for name in used.iter().copied().chain(defined).unique() {
             let key = names.keys[name];
             let table = &self.tables[key];
-            let is_there = table.now.exists() || table.proposed.exists() || analysis.creates(name);
+            let is_there = table.now.exists() || table.proposed.exists() || created.contains(name);
             let is_missing = used.contains(name) && !is_there;
             let reason = match names.ambiguous.get(name) {
                 Some(message) => format!("is ambiguous: {message}"),

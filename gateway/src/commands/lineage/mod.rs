@@ -106,9 +106,9 @@ fn trace(scripts: &[(PathBuf, Script)], mut schemas: Schemas) -> Vec<Traced> {
     for _ in 0..MAX_PASSES {
         for index in take(&mut due) {
             let analysis = scripts[index].1.analyze(&schemas, Some(&Sink::default()));
-            let known = &traced[index].analysis.schemas;
+            let (known, created) = (&traced[index].analysis.schemas, analysis.created());
             for made @ (table, columns) in &analysis.schemas {
-                if analysis.creates(table) && !known.contains(made) {
+                if created.contains(table) && !known.contains(made) {
                     schemas.insert(table.clone(), columns.clone());
                     due.extend(readers[&folded(table)].iter().filter(|other| **other != index));
                 }
