@@ -242,7 +242,16 @@ impl Catalog {
     ) -> Result<Vec<Page<Asset>>> {
         let scope = self.store.read(caller.tenant);
         let lists = labels.iter().map(|label| live_links::<L>(*label)).collect();
-        let pages = scope.pages(lists, Order::NewestFirst(L::ASSET, L::ASSET), paging).await?;
+        let uncounted = Paging { with_total: false, ..paging.clone() };
+        let mut pages =
+            scope.pages(lists, Order::NewestFirst(L::ASSET, L::ASSET), &uncounted).await?;
+        if paging.with_total {
+            // Taken all at once, the assets are quicker to count than their links.
+            let carries = |label: &L::Id| asset::Column::Id.in_subquery(L::carriers(&[*label]));
+            let live = |label| asset::Entity::find().filter(carries(label)).filter(is_live());
+            let totals = scope.counts(labels.iter().map(live).collect()).await?;
+            pages.iter_mut().zip(totals).for_each(|(page, total)| page.total = Some(total));
+        }
         let asset_of = |link: LinkOf<L>| AssetId(link.get(L::ASSET).unwrap());
         let pages = pages.into_iter().map(|page| page.map(asset_of)).collect_vec();
         let ids = pages.iter().flat_map(|page| &page.items).copied().unique().collect_vec();
