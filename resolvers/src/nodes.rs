@@ -50,7 +50,7 @@ fn never_waits(type_name: &str, field: &str) -> bool {
 
 /// A selection in which no field waits.
 pub(crate) struct Plain<'a> {
-    /// For an item's `asset`, with what is asked of that.
+    /// Each field and, if it is an item's `asset`, what is asked of that.
     fields: Vec<(&'a Positioned<Field>, Option<Plain<'a>>)>,
     /// A null for each of the fields. A copy of a map needn't hash its keys again.
     blank: IndexMap<Name, Value>,

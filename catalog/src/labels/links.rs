@@ -204,8 +204,8 @@ impl WriteTx<'_> {
     }
 }
 
-/// One link for each live asset that carries a label. Its index has them in order, so a page costs
-/// the same however many there are.
+/// One link for each live asset that carries a label. Its index has them in order, so an
+/// engine can stop at the end of a page.
 fn live_links<L: Label>(label: L::Id) -> Select<L::Links> {
     let own = |column: ColumnOf<L::Links>| Expr::col(column.as_column_ref());
     let other = |column: ColumnOf<L::Links>| Expr::col(("other", column));

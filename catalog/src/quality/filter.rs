@@ -118,9 +118,7 @@ async fn on_carriers<L: Label>(
 ) -> Result<Option<Condition>> {
     let Some(names) = names else { return Ok(None) };
     let labels = scope.all_named::<L>(names.iter().map(String::as_str).collect_vec()).await?;
-    let on = labels.values().flat_map(|label| {
-        [Column::AssetId, Column::ColumnId]
-            .map(|asset| asset.in_subquery(L::carriers(&[label.id()])))
-    });
-    Ok(Some(on.fold(Condition::any().add(Column::Id.is_null()), Condition::add)))
+    let labels = labels.values().map(L::id).collect_vec();
+    let on = |asset: Column| asset.in_subquery(L::carriers(&labels));
+    Ok(Some(Condition::any().add(on(Column::AssetId)).add(on(Column::ColumnId))))
 }

@@ -166,5 +166,5 @@ async fn a_copy_that_takes_a_tables_place_keeps_its_partitions() {
     }
     let swap = "CREATE TABLE d.n LIKE d.t; DROP TABLE d.t; ALTER TABLE d.n RENAME TO d.t";
     let found = judge(&gateway, json!({ "sql": swap, "dialect": "HIVE" })).await;
-    assert!(found.iter().all(|finding| finding.starts_with("CHANGES")), "{found:?}");
+    assert!(found.is_empty(), "its writer is unaffected: {found:?}");
 }
