@@ -11,6 +11,7 @@ mod dbt;
 mod definitions;
 mod error;
 mod feed;
+mod history;
 mod labels;
 mod lineage;
 mod notify;
@@ -33,6 +34,7 @@ pub use assets::{Description, NameQuery};
 pub use definitions::Applied;
 pub use error::{Candidate, Code, Error, Result};
 pub use feed::{AlertEvent, CatalogEvent};
+pub use history::{Versioned, changes_of};
 pub use labels::{Carrier, Label, Named};
 pub use lineage::*;
 pub use notify::{Destination, Outgoing};
@@ -43,18 +45,19 @@ pub use quality::*;
 pub use search::{Found, SearchHit, SearchRequest, SearchResults};
 pub use sheets::{SheetImport, SheetKind, SheetPage};
 pub use store::{
-    CacheSettings, Commit, Position, count_queries, poll_with_cache, queries_so_far, with_cache,
+    CacheSettings, Commit, CommitState, CommitWatch, Position, count_queries, poll_with_cache,
+    queries_so_far, with_cache,
 };
 pub use sync::{ElasticsearchOptions, Lease, Obsolete, ProjectionStatus, Projections, SearchStore};
 pub use veinway_entities::{
     alert::Model as Alert, api_key::Model as ApiKey, asset::Model as Asset,
     asset_detail::Model as AssetDetail, audit_entry::Model as AuditEntry,
     channel::Model as Channel, classification::Model as Classification,
-    delivery::Model as Delivery, edge::Model as StoredEdge, owner::Model as Owner,
-    result::Model as CheckResult, rule::Model as Rule, schema_version::Model as SchemaVersion,
-    script::Model as Script, source::Model as Source, table_detail::Model as TableDetail,
-    tag::Model as Tag, tag_flow::Model as TagFlow, task::Model as Task, tenant::Model as Tenant,
-    term::Model as Term,
+    delivery::Model as Delivery, edge::Model as StoredEdge, edit::Model as Edit,
+    owner::Model as Owner, result::Model as CheckResult, rule::Model as Rule,
+    schema_version::Model as SchemaVersion, script::Model as Script, source::Model as Source,
+    table_detail::Model as TableDetail, tag::Model as Tag, tag_flow::Model as TagFlow,
+    task::Model as Task, tenant::Model as Tenant, term::Model as Term,
 };
 pub use vitals::Vitals;
 pub use work::{Outcome, Progress};

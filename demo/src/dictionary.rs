@@ -58,7 +58,9 @@ struct Dictionary<'a> {
 pub(crate) async fn fill(catalog: &Catalog, caller: &Caller) -> Result<()> {
     let dictionary = Dictionary { catalog, caller };
     for (name, text) in DESCRIPTIONS {
-        catalog.set_description(caller, dictionary.id(name).await?, Some(text.into())).await?;
+        catalog
+            .set_description(caller, dictionary.id(name).await?, Some(text.into()), None)
+            .await?;
     }
     let definitions = DefinitionsInput {
         tags: dictionary.tags().await?,

@@ -33,6 +33,7 @@ macro_rules! entity {
 
 mod json;
 mod link;
+mod stored;
 
 pub mod alert;
 pub mod api_key;
@@ -48,6 +49,7 @@ pub mod commit;
 pub mod dbt_claim;
 pub mod delivery;
 pub mod edge;
+pub mod edit;
 pub mod follower;
 pub mod job_run;
 pub mod notice;
@@ -55,6 +57,7 @@ pub mod outranked_description;
 pub mod owner;
 pub mod pipeline;
 pub mod pipeline_status;
+pub mod removed_label;
 pub mod report_facts;
 pub mod report_name;
 pub mod report_state;
@@ -76,3 +79,4 @@ pub mod term;
 
 pub use json::Json;
 pub use link::{asset_owner, asset_tag, asset_term};
+pub use stored::Stored;

@@ -5,6 +5,7 @@ mod m0001_catalog;
 mod m0002_openlineage;
 mod m0003_dbt;
 mod m0005_pipelines;
+mod m0006_history;
 
 use sea_orm_migration::{
     prelude::*,
@@ -25,6 +26,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0002_openlineage::Migration),
             Box::new(m0003_dbt::Migration),
             Box::new(m0005_pipelines::Migration),
+            Box::new(m0006_history::Migration),
         ]
     }
 
@@ -58,17 +60,37 @@ pub async fn migrate(db: &DatabaseConnection) -> Result<(), DbErr> {
     tx.commit().await
 }
 
+/// This version's migrations, in order.
+pub fn names() -> Vec<String> {
+    Migrator::migrations().iter().map(|migration| migration.name().into()).collect()
+}
+
+/// Changes rows that were restored from a backup as the migrations would have that its store lacked.
+pub async fn upgrade_rows(tx: &DatabaseTransaction, applied: &[String]) -> Result<(), DbErr> {
+    let lacks = |migration: &dyn MigrationName| applied.iter().all(|name| name != migration.name());
+    if lacks(&m0006_history::Migration) {
+        run(tx, m0006_history::ROWS).await?;
+    }
+    Ok(())
+}
+
+async fn run(db: &impl ConnectionTrait, statements: &[&str]) -> Result<(), DbErr> {
+    for statement in statements {
+        db.execute_unprepared(statement).await?;
+    }
+    Ok(())
+}
+
 /// Whether a store has exactly this version's migrations.
 pub async fn is_current(db: &DatabaseConnection) -> Result<bool, DbErr> {
     let tx = db.begin().await?;
-    let known = Migrator::migrations();
-    Ok(applied(&tx).await?.iter().map(String::as_str).eq(known.iter().map(|each| each.name())))
+    Ok(applied(&tx).await? == names())
 }
 
 async fn apply(tx: &DatabaseTransaction) -> Result<(), DbErr> {
-    let known = Migrator::migrations();
+    let known = names();
     for version in applied(tx).await? {
-        if known.iter().all(|migration| migration.name() != version) {
+        if !known.contains(&version) {
             return Err(DbErr::Migration(format!(
                 "this store was written by a newer Veinway (migration {version}); \
                  upgrade this one. Nothing was changed"

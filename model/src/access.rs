@@ -1,7 +1,6 @@
 //! Who may do what.
 
-use async_graphql::SimpleObject;
-use serde::{Deserialize, Serialize};
+use async_graphql::{ComplexObject, ID, SimpleObject};
 
 vocabulary! {
     /// What a credential may do. Each role may do all that the ones before it may.
@@ -71,6 +70,8 @@ actions! {
         UpdateLabel,
         /// Delete a tag, classification, term or owner.
         DeleteLabel,
+        /// Put back what an edit replaced.
+        RevertEdit,
         /// Create a quality rule.
         CreateRule,
         /// Change a quality rule, or accept its baseline.
@@ -149,10 +150,19 @@ actions! {
 }
 
 /// Something that an audited change touched.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, SimpleObject)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, SimpleObject)]
+#[graphql(complex)]
 pub struct AuditSubject {
-    /// Its id, which `node` finds if it still exists.
-    pub subject_id: async_graphql::ID,
+    #[graphql(skip)]
+    pub subject_id: String,
     /// Its name at the time.
     pub name: String,
+}
+
+#[ComplexObject]
+impl AuditSubject {
+    /// Its id, which `node` finds if it still exists.
+    async fn subject_id(&self) -> ID {
+        ID::from(&self.subject_id)
+    }
 }

@@ -25,7 +25,7 @@ vocabulary! {
 
     /// Whether an asset is known to exist.
     pub enum AssetStatus {
-        /// Seen in its source, or declared by a person.
+        /// Seen in its source, or declared through the API.
         Active,
         /// Only mentioned, by SQL for example. A crawl that finds it makes it ACTIVE.
         Inferred,
@@ -47,15 +47,22 @@ vocabulary! {
 
     /// Who wrote a value. A later one in this list outranks an earlier one.
     pub enum Origin {
+        /// Passed on from upstream, along lineage.
+        Inherited,
         /// Derived from recorded SQL.
         Sql,
         /// Reported by a job, in an OpenLineage event.
         OpenLineage,
+        /// Known from a replication pipeline, or another connector on Kafka Connect.
+        Pipeline,
         /// Read from the source.
         Crawl,
         /// Imported from a dbt project.
         Dbt,
-        /// Entered through the API.
+        /// Pushed with `putTable`, `putTables` or `putAsset`.
+        Api,
+        /// Written by a person, in the explorer, in a spreadsheet or with a mutation like
+        /// `setDescription`.
         Person,
     }
 

@@ -131,6 +131,7 @@ ids! {
     ClassificationId = "classification";
     DeliveryId = "delivery";
     EdgeId = "edge";
+    EditId = "edit";
     OwnerId = "owner";
     PipelineId = "pipeline";
     ResultId = "result";

@@ -1,7 +1,8 @@
 //! Veinway's vocabulary: ids, names, changes and plain values. It does no I/O.
 //!
-//! A value that the API and the record would spell field for field alike is defined here once, and
-//! its doc comments are its descriptions in the schema.
+//! A value that the API and the services would spell field for field alike is defined here once, and
+//! its doc comments are its descriptions in the schema. The shape that it is stored in is not here,
+//! but with the rows.
 
 #[macro_use]
 mod macros;
@@ -10,6 +11,7 @@ mod access;
 mod alert;
 mod asset;
 mod change;
+mod edit;
 mod id;
 mod imported;
 pub mod input;
@@ -31,6 +33,7 @@ pub use access::*;
 pub use alert::*;
 pub use asset::*;
 pub use change::*;
+pub use edit::*;
 pub use id::*;
 pub use imported::*;
 pub use json::*;

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use async_graphql::{InputObject, SimpleObject};
-use serde::{Deserialize, Serialize};
 
 use crate::{CasePolicy, Path, TableType, Timestamp};
 
@@ -51,7 +50,7 @@ pub struct ObservedTable {
 }
 
 /// What an engine's own catalog says of a table. Whatever it does not know is `None`, never 0.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct TableFacts {
     pub storage: Storage,
     pub row_count: Option<i64>,
@@ -78,9 +77,7 @@ pub struct ObservedColumn {
 }
 
 /// Where and how a table's data is kept.
-#[derive(
-    Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, SimpleObject, InputObject,
-)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, SimpleObject, InputObject)]
 #[graphql(input_name = "StorageInput")]
 pub struct Storage {
     /// A path, URI or tablespace.
@@ -93,7 +90,7 @@ pub struct Storage {
     pub output_format: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ForeignKey {
     pub name: Option<String>,
     pub columns: Vec<String>,
@@ -103,7 +100,7 @@ pub struct ForeignKey {
 }
 
 /// A part of a table that its engine also knows by a name of its own.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Partition {
     pub name: String,
     /// The name by which SQL can read it as a table, in engines that allow that.
@@ -118,7 +115,7 @@ pub struct Partition {
 }
 
 /// The engine's own estimates for a column, as of its last analysis.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, SimpleObject)]
+#[derive(Clone, Debug, Default, PartialEq, SimpleObject)]
 pub struct ColumnStatistics {
     /// The share of rows that are NULL, from 0 to 1.
     pub null_fraction: Option<f64>,

@@ -1,7 +1,6 @@
 //! The runs that jobs report.
 
 use async_graphql::SimpleObject;
-use serde::{Deserialize, Serialize};
 
 vocabulary! {
     /// How far a run has come. If its events disagree, the later state in this list stands.
@@ -26,7 +25,7 @@ impl RunState {
 }
 
 /// What went wrong in a run.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, SimpleObject)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, SimpleObject)]
 pub struct RunError {
     /// The engine's message.
     pub message: String,

@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 
 use async_graphql::SimpleObject;
-use serde::{Deserialize, Serialize};
 
 use crate::AssetId;
 
 /// A column as one version of a schema has it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, SimpleObject)]
+#[derive(Clone, Debug, PartialEq, Eq, SimpleObject)]
 pub struct SchemaColumn {
     /// The column's id, which a rename keeps.
     pub column_id: AssetId,
@@ -37,7 +36,7 @@ vocabulary! {
 }
 
 /// One difference between a schema and the version before it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, SimpleObject)]
+#[derive(Clone, Debug, PartialEq, Eq, SimpleObject)]
 pub struct SchemaChange {
     /// What happened.
     pub kind: SchemaChangeKind,

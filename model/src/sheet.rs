@@ -43,6 +43,10 @@ pub struct SheetInput {
     /// Lets an empty cell remove a value, and a list lose the names that its cell leaves out.
     #[graphql(default)]
     pub replace: bool,
+    /// Ignores each row's `export version`, so that its cells also replace what has changed in the
+    /// catalog since it was exported.
+    #[graphql(default)]
+    pub overwrite: bool,
     /// Creates the owners, tags and terms that cells name and the catalog lacks.
     #[graphql(default)]
     pub create_labels: bool,

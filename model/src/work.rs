@@ -1,7 +1,5 @@
 //! What a task or a schedule is to do.
 
-use serde::{Deserialize, Serialize};
-
 use crate::{
     RuleId, SourceId,
     search::{SearchKind, SyncMode},
@@ -35,7 +33,7 @@ vocabulary! {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Work {
     Crawl { source: SourceId, allow_mass_delete: bool },
     ImportDbt(DbtImport),
@@ -45,7 +43,7 @@ pub enum Work {
     Digest,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DbtImport {
     pub project: String,
     pub source: Option<String>,

@@ -12,16 +12,16 @@ use futures::{
     stream::{self, BoxStream},
 };
 
-use crate::{Mutation, Query, Session, Subscription};
+use crate::{Query, Session, Subscription, watched::Watched};
 
 /// It trusts its requests to have passed a guard on their size, and to carry an `Arc<Session>`.
 #[derive(Clone)]
-pub struct Executable(Schema<Query, Mutation, Subscription>);
+pub struct Executable(Schema<Query, Watched, Subscription>);
 
 impl Default for Executable {
     #[inline(never)]
     fn default() -> Self {
-        let schema = Schema::build(Query::default(), Mutation::default(), Subscription::default());
+        let schema = Schema::build(Query::default(), Watched::default(), Subscription::default());
         Self(
             schema
                 .enable_federation()

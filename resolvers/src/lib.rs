@@ -8,6 +8,7 @@ mod connection;
 mod dbt;
 mod executable;
 mod federation;
+mod history;
 mod labels;
 mod lineage;
 mod loaders;
@@ -24,6 +25,7 @@ mod sheets;
 mod sources;
 mod sync;
 mod tasks;
+mod watched;
 
 use async_graphql::{MergedObject, MergedSubscription};
 pub use executable::Executable;
@@ -36,6 +38,7 @@ struct Query(
     assets::AssetQuery,
     search::SearchQuery,
     labels::LabelQuery,
+    history::HistoryQuery,
     sheets::SheetQuery,
     lineage::LineageQuery,
     runs::RunQuery,
@@ -48,13 +51,15 @@ struct Query(
     federation::Entities,
 );
 
-/// Changes the catalog. A mutation returns what it changed, and changes nothing if it fails.
+/// Changes the catalog. A mutation returns what it changed. The reply's `extensions.committed` lists
+/// those that took effect, even if it also has errors.
 #[derive(Default, MergedObject)]
 struct Mutation(
     sources::SourceMutation,
     dbt::DbtMutation,
     assets::AssetMutation,
     labels::LabelMutation,
+    history::HistoryMutation,
     sheets::SheetMutation,
     lineage::LineageMutation,
     quality::QualityMutation,

@@ -56,7 +56,7 @@ impl NodeQuery {
     }
 }
 
-async fn find(session: &Session, id: &str) -> Result<Option<Node>> {
+pub(crate) async fn find(session: &Session, id: &str) -> Result<Option<Node>> {
     Ok(if let Ok(id) = id.parse() {
         session.find_asset(id).await?.map(|asset| AnyAsset::from(asset).into())
     } else if let Ok(id) = id.parse() {

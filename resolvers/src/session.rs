@@ -8,8 +8,9 @@ use std::sync::{
 use async_graphql::{Context, ContextBase};
 use futures::future::BoxFuture;
 use itertools::Itertools;
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use veinway_catalog::{Caller, Catalog, Code, Error, Result};
+use veinway_catalog::{Caller, Catalog, Code, CommitState, CommitWatch, Error, Result};
 
 use crate::loaders::{Fetched, Loaders};
 pub(crate) use crate::loaders::{Key, Value};
@@ -34,6 +35,8 @@ pub struct Session {
     pub(crate) caller: Caller,
     pub(crate) loaders: Loaders,
     spent: AtomicUsize,
+    /// Each mutation that has begun, by its key in the reply.
+    mutations: Mutex<Vec<(String, CommitWatch)>>,
 }
 
 pub(crate) trait HasSession<'a> {
@@ -58,12 +61,24 @@ impl Session {
 
     pub fn new(catalog: Catalog, caller: Caller) -> Arc<Self> {
         let loaders = Loaders::new(catalog.clone(), caller.clone());
-        Arc::new(Self { catalog, caller, loaders, spent: 0.into() })
+        Arc::new(Self { catalog, caller, loaders, spent: 0.into(), mutations: Mutex::default() })
     }
 
     /// What has been spent since the last call, or an error if that was over the budget.
     pub fn settle(&self) -> Result<usize> {
         within_budget(self.spent.swap(0, Relaxed))
+    }
+
+    pub(crate) fn watch_mutation(&self, key: &str) -> CommitWatch {
+        let watch = CommitWatch::default();
+        self.mutations.lock().push((key.into(), watch.clone()));
+        watch
+    }
+
+    /// The keys in the reply of the mutations whose changes are in this state.
+    pub fn mutations(&self, state: CommitState) -> Vec<String> {
+        let all = self.mutations.lock();
+        all.iter().filter(|(_, watch)| watch.state() == state).map(|(key, _)| key.clone()).collect()
     }
 
     pub(crate) fn spend(&self, values: usize) -> Result<()> {

@@ -28,6 +28,11 @@ impl SheetImport {
         self.0.changed_rows
     }
 
+    /// How many of them are as they were exported, and so change nothing.
+    async fn unedited_row_count(&self) -> usize {
+        self.0.unedited_rows
+    }
+
     /// The first 50,000 changes, in order of rows.
     async fn changes(&self) -> Many<&SheetChange> {
         self.0.changes.iter().collect()

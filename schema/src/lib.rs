@@ -1,6 +1,7 @@
 //! The assembled schema: its cost guard, its error codes, its SDL and its example operations. It
 //! must not know the stores or HTTP.
 
+mod commits;
 mod errors;
 mod guard;
 mod persisted;
@@ -74,10 +75,11 @@ impl Api {
 
     pub async fn execute(&self, caller: Caller, prepared: Prepared) -> Response {
         let session = Session::new(self.catalog.clone(), caller);
+        let is_mutation = prepared.kind == OperationType::Mutation;
         let run = self.schema.execute(prepared.request.data(session.clone()));
         let run = AssertUnwindSafe(count_queries(run)).catch_unwind();
         let run = run.map(|run| run.map_err(|_| Error::internal("a resolver panicked")));
-        let outcome = if prepared.kind == OperationType::Mutation {
+        let outcome = if is_mutation {
             // On a task of its own, so that a client that leaves does not stop it half-way.
             tokio::spawn(run.in_current_span()).await.unwrap_or_else(|cause| Err(cause.into()))
         } else {
@@ -89,12 +91,13 @@ impl Api {
             };
             tokio::time::timeout(self.deadline, with_cache(run)).await.unwrap_or_else(late)
         };
-        self.errors.coded(match outcome.and_then(|outcome| Ok((outcome, session.settle()?))) {
-            Ok(((response, queries), values)) => {
-                response.extension("cost", value!({ "values": values, "storeQueries": queries }))
-            }
-            Err(error) => refusal(error),
-        })
+        let response =
+            self.errors.coded(match outcome.and_then(|outcome| Ok((outcome, session.settle()?))) {
+                Ok(((response, queries), values)) => response
+                    .extension("cost", value!({ "values": values, "storeQueries": queries })),
+                Err(error) => refusal(error),
+            });
+        if is_mutation { commits::tell(response, &session) } else { response }
     }
 
     /// A subscription's events, or any other operation's one reply.

@@ -23,7 +23,7 @@ const MAX_SUBJECTS: usize = 1_000;
 impl WriteTx<'_> {
     /// Names something that the audit entry is about.
     pub(crate) fn note(&mut self, id: impl std::fmt::Display + Into<i64>, name: &str) {
-        let subject = AuditSubject { subject_id: id.to_string().into(), name: name.into() };
+        let subject = AuditSubject { subject_id: id.to_string(), name: name.into() };
         self.subjects.push((id.into(), subject));
     }
 

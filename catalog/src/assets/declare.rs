@@ -1,4 +1,4 @@
-//! What people create, describe and delete by hand.
+//! What callers of the API declare, describe and delete.
 
 use itertools::Itertools;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
@@ -42,10 +42,10 @@ impl Declaration {
             editor.tx.caller.authorize(Action::Describe)?;
         }
         if let Patch::Set(text) = self.description {
-            editor.describe(id, Origin::Person, text.as_deref());
+            editor.describe(id, Origin::Api, text.as_deref());
         }
         if let Some(properties) = self.properties {
-            editor.set_properties(id, Origin::Person, properties);
+            editor.set_properties(id, Origin::Api, properties);
         }
         let Some(columns) = self.columns else { return Ok(()) };
         if editor[id].origin != Origin::Crawl {
@@ -53,7 +53,7 @@ impl Declaration {
             let case = if are_alike { CasePolicy::Sensitive } else { CasePolicy::Insensitive };
             editor.set_columns(
                 id,
-                Origin::Person,
+                Origin::Api,
                 case,
                 columns.into_iter().map(ColumnSpec).collect(),
             );
@@ -69,7 +69,7 @@ impl Declaration {
                 )
             })?;
             if let Patch::Set(text) = description {
-                editor.describe(column, Origin::Person, text.as_deref());
+                editor.describe(column, Origin::Api, text.as_deref());
             }
         }
         Ok(())
@@ -77,17 +77,36 @@ impl Declaration {
 }
 
 impl Editor<'_> {
+    /// Sets a person's description, unless it is no longer at `version`.
+    pub(crate) async fn describe_by_hand(
+        &mut self,
+        id: AssetId,
+        text: Option<&str>,
+        version: Option<String>,
+    ) -> Result<()> {
+        let asset = self.tx.read().live_asset("assetId", id).await?;
+        self.tx.expect_version(&asset, version).await?;
+        self.open_to_describe(vec![asset]).await?;
+        self.describe(id, Origin::Person, text);
+        Ok(())
+    }
+
     /// Opens the job, file or the like that has this name, or makes it.
-    pub(crate) async fn declare(&mut self, kind: AssetKind, name: &str) -> Result<AssetId> {
+    pub(crate) async fn declare(
+        &mut self,
+        kind: AssetKind,
+        name: &str,
+        origin: Origin,
+    ) -> Result<AssetId> {
         let path = Path::new([name]);
         let matches = names::exactly(self.tx.read(), [&path]).await?;
         let mut holders =
             matches.of(&path).filter(|met| met.asset.kind == kind && met.name == path);
         let Some(asset) = holders.next().map(|met| &met.asset) else {
-            return Ok(self.create(kind, None, &path, Origin::Person, CasePolicy::Sensitive));
+            return Ok(self.create(kind, None, &path, origin, CasePolicy::Sensitive));
         };
         self.open(vec![asset.clone()]).await?;
-        self.claim(asset.id, Origin::Person);
+        self.claim(asset.id, origin);
         Ok(asset.id)
     }
 }
@@ -138,7 +157,7 @@ impl Catalog {
 
         let mut editor = self.edit(caller, Action::PutAsset).await?;
         let source = editor.tx.read().source_called(input.source.as_deref()).await?;
-        let id = editor.declare(kind, &input.name).await?;
+        let id = editor.declare(kind, &input.name, Origin::Api).await?;
         editor.move_to(id, source.map(|source| source.id).or(editor[id].source_id));
         declaration.apply(&mut editor, id)?;
         editor.flush().await?;
@@ -166,12 +185,12 @@ impl Catalog {
         caller: &Caller,
         id: AssetId,
         text: Option<String>,
+        version: Option<String>,
     ) -> Result<Asset> {
         caller.authorize(Action::Describe)?;
         check::text("description", text.as_ref())?;
         let mut editor = self.edit(caller, Action::Describe).await?;
-        editor.open_to_describe(vec![editor.tx.read().live_asset("assetId", id).await?]).await?;
-        editor.describe(id, Origin::Person, text.as_deref());
+        editor.describe_by_hand(id, text.as_deref(), version).await?;
         self.finish(caller, editor, id).await
     }
 

@@ -74,13 +74,13 @@ impl Editor<'_> {
         edges::open(&mut self.tx, origin, redrawn).await.map(drop)
     }
 
-    /// Those that people set. Where both have a key, `into` keeps its own value.
+    /// Those that were pushed. Where both have a key, `into` keeps its own value.
     async fn inherit_properties(&mut self, from: AssetId, into: AssetId) -> Result<()> {
         let mut rows = self.tx.read().get_many::<asset_properties::Entity>([from, into]).await?;
-        rows.retain(|row| row.origin == Origin::Person);
+        rows.retain(|row| row.origin == Origin::Api);
         rows.sort_by_key(|row| row.asset_id == into);
         let merged: Properties = rows.into_iter().flat_map(|row| row.properties.0).collect();
-        self.set_properties(into, Origin::Person, merged);
+        self.set_properties(into, Origin::Api, merged);
         Ok(())
     }
 }

@@ -1,10 +1,10 @@
-//! Tables that people declare by hand.
+//! Tables that are declared through the API.
 
 use std::collections::hash_map::Entry;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use veinway_entities::table_detail;
+use veinway_entities::{Json, table_detail};
 use veinway_model::{
     Action, AssetId, AssetKind, CasePolicy, Origin, Path, SourceId, Storage, TableFacts, TableType,
     input::PutTableInput,
@@ -75,7 +75,7 @@ impl Declared {
         let PutTableInput { name, source, description, columns, table_type, storage, properties } =
             input;
         let path = check::path("name", &name)?;
-        check::text("storage", serde_json::to_string(&storage).ok().as_ref())?;
+        check::text("storage", serde_json::to_string(&Json(storage.clone())).ok().as_ref())?;
         let properties = check::properties(properties)?;
         let declaration = Declaration { description, properties, columns };
         declaration.check()?;
@@ -92,10 +92,10 @@ impl Declared {
         let (path, case) = (&self.path, CasePolicy::Insensitive);
         let id = match known {
             Some(table) => table.id,
-            None => editor.create(AssetKind::Table, source, path, Origin::Person, case),
+            None => editor.create(AssetKind::Table, source, path, Origin::Api, case),
         };
         if editor[id].origin != Origin::Crawl || !editor[id].is_live() {
-            editor.claim(id, Origin::Person);
+            editor.claim(id, Origin::Api);
             editor.move_to(id, source.or(editor[id].source_id));
             editor[id].table_type = self.table_type.or(editor[id].table_type);
         } else if self.table_type.is_some() || self.storage.is_some() {

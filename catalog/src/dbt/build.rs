@@ -94,7 +94,7 @@ impl<'a> Import<'a> {
         };
         match known.origin {
             Origin::Crawl => false,
-            Origin::Person if known.is_live() => false,
+            Origin::Api if known.is_live() => false,
             _ => !claims.into_iter().flatten().any(outweighs),
         }
     }

@@ -10,7 +10,7 @@ use crate::{
     assets::Editor,
     check,
     labels::{
-        declare_owners, declare_tags, linked_by, linked_by_others, set_links,
+        declare_owners, declare_tags, linked_by, linked_by_others, removed_by_hand, set_links,
         tags::exclusive_classifications,
     },
     store::{WriteTx, grouped},
@@ -67,6 +67,7 @@ impl Import<'_> {
         let (scope, ids) = (tx.read(), named.iter().map(|(asset, _)| asset.id).collect_vec());
         let own = linked_by::<Tag>(scope, Origin::Dbt, &ids).await?;
         let others = linked_by_others::<Tag>(scope, Origin::Dbt, &ids).await?;
+        let removed = removed_by_hand(scope, ids).await?;
         let exclusive = exclusive_classifications(scope).await?;
         let exclusive: FxHashSet<_> = exclusive.iter().map(|group| Some(group.id)).collect();
 
@@ -74,7 +75,9 @@ impl Import<'_> {
         for (asset, names) in &named {
             let [own, others] =
                 [&own, &others].map(|tags| tags.get(&asset.id).map_or(&[][..], Vec::as_slice));
-            let wanted = names.iter().map(|name| &tags[&check::key(name)]).collect_vec();
+            let wanted = names.iter().map(|name| &tags[&check::key(name)]);
+            let wanted =
+                wanted.filter(|tag| !removed.contains(&(asset.id, tag.id.0))).collect_vec();
             let lifts_mask =
                 |tag: &&Tag| tag.mask.is_some() && !wanted.contains(tag) && !others.contains(tag);
             let mut given = own.iter().filter(lifts_mask).collect_vec();

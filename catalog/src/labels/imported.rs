@@ -6,7 +6,7 @@ use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, sea_query::ExprTrait};
 use veinway_entities::{owner, tag};
 use veinway_model::{AssetId, Origin, OwnerName};
 
-use super::{Label, Named, links::by_carrier, propagation::INHERITED};
+use super::{Label, Named, links::by_carrier, propagation::INHERITED, removed_by_hand};
 use crate::{
     Asset, Owner, Result, Tag, check,
     store::{Scope, WriteTx},
@@ -31,7 +31,8 @@ pub(crate) async fn linked_by_others<L: Label>(
     by_carrier(scope, others, assets).await
 }
 
-/// Makes these all of the labels that `origin` gives each asset, by writing the difference.
+/// Makes these all of the labels that `origin` gives each asset, by writing the difference. One that
+/// a person took off stays off.
 pub(crate) async fn set_links<L: Label>(
     tx: &mut WriteTx<'_>,
     origin: Origin,
@@ -39,9 +40,12 @@ pub(crate) async fn set_links<L: Label>(
 ) -> Result<()> {
     let assets = wanted.iter().map(|(asset, _)| asset.id).collect_vec();
     let mut stored = linked_by::<L>(tx.read(), origin, &assets).await?;
+    let labelled = wanted.iter().filter(|(_, labels)| !labels.is_empty());
+    let removed = removed_by_hand(tx.read(), labelled.map(|(asset, _)| asset.id).collect()).await?;
     let (mut changed, mut links) = (Vec::new(), Vec::new());
     for (asset, labels) in wanted.into_iter().unique_by(|(asset, _)| asset.id) {
-        let labels: FxHashSet<_> = labels.into_iter().collect();
+        let is_welcome = |label: &L::Id| !removed.contains(&(asset.id, (*label).into()));
+        let labels: FxHashSet<_> = labels.into_iter().filter(is_welcome).collect();
         let stored = stored.remove(&asset.id).unwrap_or_default();
         if stored.iter().map(L::id).collect::<FxHashSet<_>>() != labels {
             changed.push(asset.id);

@@ -1,4 +1,4 @@
-//! Attaching labels to assets, written once for tags, terms and owners.
+//! The links between labels and assets, written once for tags, terms and owners.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -8,11 +8,11 @@ use sea_orm::{
 };
 use serde::{Serialize, de::DeserializeOwned};
 use veinway_entities::{Tenanted, asset, asset_owner, asset_tag, asset_term, owner, tag, term};
-use veinway_model::{Action, AssetId, Origin, TenantId};
+use veinway_model::{Action, AssetId, EditKind, Origin, TenantId};
 
-use super::{ColumnOf, Named, propagation::INHERITED, tags};
+use super::{ColumnOf, Named, propagation::INHERITED};
 use crate::{
-    Asset, Caller, Catalog, Error, Page, Paging, Result,
+    Asset, Caller, Catalog, Page, Paging, Result, Versioned,
     assets::{is_live, logged_as, rows_of_assets},
     check,
     store::{Order, Scope, Shelf, WriteTx, grouped},
@@ -21,11 +21,13 @@ use crate::{
 type LinkOf<L> = <<L as Label>::Links as EntityTrait>::Model;
 
 /// What can be attached to an asset.
-pub trait Label: Named + Serialize + DeserializeOwned {
+pub trait Label: Named + Versioned + Serialize + DeserializeOwned {
     type Links: Tenanted;
 
     const FIELD: &'static str;
     const SHELF: Shelf;
+    /// What the history calls a change to its links.
+    const LINK_EDIT: EditKind;
     const ASSET: ColumnOf<Self::Links>;
     const LABEL: ColumnOf<Self::Links>;
     const ORIGIN: ColumnOf<Self::Links>;
@@ -36,6 +38,9 @@ pub trait Label: Named + Serialize + DeserializeOwned {
         label: Self::Id,
         origin: Origin,
     ) -> LinkOf<Self>;
+
+    /// A link's asset, label and origin.
+    fn parts(link: &LinkOf<Self>) -> (AssetId, i64, Origin);
 
     /// Whether samples of rows hide the columns that carry it.
     fn masks(&self) -> bool;
@@ -56,15 +61,20 @@ pub trait Label: Named + Serialize + DeserializeOwned {
 }
 
 macro_rules! labels {
-    ($($module:ident by $links:ident as $field:literal on $shelf:ident, masks if $masks:expr;)+) => {$(
+    ($($module:ident by $links:ident as $field:literal on $shelf:ident, edited as $edit:ident, masks if $masks:expr;)+) => {$(
         impl Label for $module::Model {
             type Links = $links::Entity;
 
             const FIELD: &'static str = $field;
             const SHELF: Shelf = Shelf::$shelf;
+            const LINK_EDIT: EditKind = EditKind::$edit;
             const ASSET: $links::Column = $links::Column::AssetId;
             const LABEL: $links::Column = $links::Column::LabelId;
             const ORIGIN: $links::Column = $links::Column::Origin;
+
+            fn parts(link: &$links::Model) -> (AssetId, i64, Origin) {
+                (link.asset_id, link.label_id, link.origin)
+            }
 
             fn masks(&self) -> bool {
                 $masks(self)
@@ -78,9 +88,9 @@ macro_rules! labels {
 }
 
 labels! {
-    owner by asset_owner as "ownerIds" on Owners, masks if |_| false;
-    tag by asset_tag as "tagIds" on Tags, masks if |tag: &tag::Model| tag.mask.is_some();
-    term by asset_term as "termIds" on Terms, masks if |_| false;
+    owner by asset_owner as "ownerIds" on Owners, edited as OwnerLink, masks if |_| false;
+    tag by asset_tag as "tagIds" on Tags, edited as TagLink, masks if |tag: &tag::Model| tag.mask.is_some();
+    term by asset_term as "termIds" on Terms, edited as TermLink, masks if |_| false;
 }
 
 /// An asset whose labels are wanted.
@@ -154,23 +164,6 @@ pub(super) async fn by_carrier<L: Label>(
     Ok(labels)
 }
 
-/// Gives `to` the labels of `from`, as a person's.
-pub(crate) async fn copy_links<L: Label>(
-    tx: &mut WriteTx<'_>,
-    pairs: &[(AssetId, AssetId)],
-) -> Result<()> {
-    let froms: Vec<_> = pairs.iter().map(|(from, _)| *from).collect();
-    let labels = given::<L>(tx.read(), &froms).await?;
-    let mut links = Vec::new();
-    for (from, to) in pairs {
-        for label in labels.get(from).into_iter().flatten() {
-            links.push(L::link(tx.tenant(), *to, label.id(), Origin::Person));
-        }
-    }
-    tx.relabelled.extend(pairs.iter().map(|(_, to)| to));
-    tx.put::<L::Links>(links).await
-}
-
 impl WriteTx<'_> {
     /// Logs every asset that carries one of these labels, because search knows it by their names.
     pub(crate) async fn mark_carriers<L: Label>(&mut self, labels: &[L::Id]) -> Result<()> {
@@ -182,25 +175,6 @@ impl WriteTx<'_> {
         let carriers = self.read().all(carriers).await?;
         carriers.iter().for_each(|asset| self.mark_annotated(asset));
         Ok(())
-    }
-
-    /// Deletes a label, and with it its links.
-    pub(super) async fn delete_label<L: Label>(&mut self, label: &L) -> Result<()> {
-        label.authorize_removal(&self.caller)?;
-        self.mark_carriers::<L>(&[label.id()]).await?;
-        self.mark(label);
-        self.delete::<L::Table>([label.id()]).await
-    }
-
-    /// The labels with these ids, which the audit entry then names.
-    async fn require_all<L: Label>(&mut self, ids: &[L::Id]) -> Result<Vec<L>> {
-        check::list(L::FIELD, ids)?;
-        let labels = self.read().get_many::<L::Table>(ids.to_vec()).await?;
-        labels.iter().for_each(|label| self.note(label.id(), label.name()));
-        match ids.iter().find(|id| labels.iter().all(|label| label.id() != **id)) {
-            Some(id) => Err(Error::not_found(L::FIELD, format!("{} with the id {id}", L::NOUN))),
-            None => Ok(labels),
-        }
     }
 }
 
@@ -257,60 +231,5 @@ impl Catalog {
         let ids = pages.iter().flat_map(|page| &page.items).copied().unique().collect_vec();
         let rows = rows_of_assets(scope, &ids).await?;
         Ok(pages.into_iter().map(|page| page.filter_map(|id| rows.get(&id).cloned())).collect())
-    }
-
-    pub async fn attach<L: Label>(
-        &self,
-        caller: &Caller,
-        asset: AssetId,
-        ids: &[L::Id],
-    ) -> Result<Asset> {
-        Ok(self.attach_all::<L>(caller, "assetId", &[asset], ids).await?.remove(0))
-    }
-
-    /// Gives each of the assets, which `field` names, every one of the labels.
-    pub async fn attach_all<L: Label>(
-        &self,
-        caller: &Caller,
-        field: &'static str,
-        assets: &[AssetId],
-        ids: &[L::Id],
-    ) -> Result<Vec<Asset>> {
-        check::list(field, assets)?;
-        let mut tx = self.store.write(caller, Action::Attach).await?;
-        let found = tx.read().live_assets(field, assets).await?;
-        let labels = tx.require_all::<L>(ids).await?;
-        let by_people = L::Table::find().filter(L::ORIGIN.eq(Origin::Person));
-        let had = by_carrier::<L>(tx.read(), by_people, assets).await?;
-        let mut links = Vec::new();
-        for (asset, label) in found.iter().cartesian_product(&labels) {
-            if !had.get(&asset.id).is_some_and(|had| had.contains(label)) {
-                links.push(L::link(caller.tenant, asset.id, label.id(), Origin::Person));
-            }
-        }
-        tx.insert::<L::Links>(links).await?;
-        tags::check_exclusive(tx.read(), assets).await?;
-        found.iter().for_each(|asset| tx.mark_annotated(asset));
-        tx.relabelled.extend(assets);
-        found.iter().for_each(|asset| tx.note_asset(asset));
-        tx.commit_with(found).await
-    }
-
-    pub async fn detach<L: Label>(
-        &self,
-        caller: &Caller,
-        asset: AssetId,
-        ids: &[L::Id],
-    ) -> Result<Asset> {
-        let mut tx = self.store.write(caller, Action::Detach).await?;
-        let asset = tx.read().asset("assetId", asset).await?;
-        for label in tx.require_all::<L>(ids).await? {
-            label.authorize_removal(caller)?;
-        }
-        tx.delete_by::<L::Links>(L::LABEL, ids.to_vec(), Some(L::ASSET.eq(asset.id))).await?;
-        tx.mark_annotated(&asset);
-        tx.relabelled.push(asset.id);
-        tx.note_asset(&asset);
-        tx.commit_with(asset).await
     }
 }

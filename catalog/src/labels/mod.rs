@@ -1,8 +1,9 @@
 //! Tags, terms and owners, and their links to assets.
 
+mod by_hand;
 mod imported;
 mod links;
-mod owners;
+pub(crate) mod owners;
 pub(crate) mod propagation;
 pub(crate) mod tags;
 pub(crate) mod terms;
@@ -19,9 +20,10 @@ use veinway_model::{
     TermId,
 };
 
+pub(crate) use by_hand::{copy_links, removed_by_hand};
 pub(crate) use imported::{declare_owners, declare_tags, linked_by, linked_by_others, set_links};
 pub use links::{Carrier, Label};
-pub(crate) use links::{carried, copy_links, given, linked};
+pub(crate) use links::{carried, given, linked};
 pub(crate) use tags::check_exclusive;
 
 use crate::{

@@ -3,12 +3,12 @@
 use sea_orm::EntityTrait;
 use veinway_entities::term;
 use veinway_model::{
-    Action, OwnerId, Patch, TermId,
+    Action, OwnerId, Patch,
     input::{CreateOwnerInput, UpdateOwnerInput},
 };
 
 use super::rename;
-use crate::{Caller, Catalog, Owner, Result, check, store::WriteTx};
+use crate::{Caller, Catalog, Owner, Result, Term, check, store::WriteTx};
 
 impl Catalog {
     pub async fn create_owner(&self, caller: &Caller, input: CreateOwnerInput) -> Result<Owner> {
@@ -20,7 +20,8 @@ impl Catalog {
             display_name: Patch::Set(input.display_name),
             email: Patch::Set(input.email),
         };
-        edit(tx, blank, input).await
+        let owner = edit_owner(&mut tx, blank, input).await?;
+        tx.commit_with(owner).await
     }
 
     pub async fn update_owner(
@@ -28,10 +29,13 @@ impl Catalog {
         caller: &Caller,
         id: OwnerId,
         input: UpdateOwnerInput,
+        version: Option<String>,
     ) -> Result<Owner> {
-        let tx = self.store.write(caller, Action::UpdateLabel).await?;
+        let mut tx = self.store.write(caller, Action::UpdateLabel).await?;
         let owner = tx.read().require("id", id).await?;
-        edit(tx, owner, input).await
+        tx.expect_version(&owner, version).await?;
+        let owner = edit_owner(&mut tx, owner, input).await?;
+        tx.commit_with(owner).await
     }
 
     /// What it owned stays, without that owner.
@@ -39,6 +43,10 @@ impl Catalog {
         let mut tx = self.store.write(caller, Action::DeleteLabel).await?;
         let owner = tx.read().require("id", id).await?;
         let terms = mark_terms(&mut tx, id).await?;
+        let unowned =
+            |term: &Term| (Some(term.clone()), Some(Term { owner_id: None, ..term.clone() }));
+        tx.record_edits(terms.iter().map(unowned).collect()).await?;
+        let terms: Vec<_> = terms.iter().map(|term| term.id).collect();
         tx.set::<term::Entity>(terms, &[(term::Column::OwnerId, None::<i64>.into())]).await?;
         tx.delete_label(&owner).await?;
         tx.commit().await?;
@@ -46,14 +54,17 @@ impl Catalog {
     }
 }
 
-async fn mark_terms(tx: &mut WriteTx<'_>, owner: OwnerId) -> Result<Vec<TermId>> {
+async fn mark_terms(tx: &mut WriteTx<'_>, owner: OwnerId) -> Result<Vec<Term>> {
     let terms = tx.read().by(term::Entity::find(), term::Column::OwnerId, [owner]).await?;
-    let ids: Vec<_> = terms.iter().map(|term| term.id).collect();
-    tx.changes.terms.extend(&ids);
-    Ok(ids)
+    tx.changes.terms.extend(terms.iter().map(|term| term.id));
+    Ok(terms)
 }
 
-async fn edit(mut tx: WriteTx<'_>, before: Owner, input: UpdateOwnerInput) -> Result<Owner> {
+pub(crate) async fn edit_owner(
+    tx: &mut WriteTx<'_>,
+    before: Owner,
+    input: UpdateOwnerInput,
+) -> Result<Owner> {
     check::line("displayName", input.display_name.value())?;
     input.email.value().map_or(Ok(()), |email| check::email("email", email))?;
     let mut owner = before.clone();
@@ -62,10 +73,10 @@ async fn edit(mut tx: WriteTx<'_>, before: Owner, input: UpdateOwnerInput) -> Re
     input.email.apply(&mut owner.email);
     owner.kind = input.kind.unwrap_or(owner.kind);
     tx.save(&owner).await?;
+    tx.record_edit(&before, &owner).await?;
     if owner.name != before.name {
         tx.mark_carriers::<Owner>(&[owner.id]).await?;
-        mark_terms(&mut tx, owner.id).await?;
+        mark_terms(tx, owner.id).await?;
     }
-    tx.commit().await?;
     Ok(owner)
 }

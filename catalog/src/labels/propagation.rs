@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// The origin of a link that came along lineage.
-pub(super) const INHERITED: Origin = Origin::Sql;
+pub(super) const INHERITED: Origin = Origin::Inherited;
 
 /// What one tag is to a column.
 #[derive(Clone, Copy, PartialEq)]

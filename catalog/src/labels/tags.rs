@@ -28,9 +28,11 @@ impl Catalog {
         caller: &Caller,
         id: TagId,
         input: UpdateTagInput,
+        version: Option<String>,
     ) -> Result<Tag> {
         let mut tx = self.store.write(caller, Action::UpdateLabel).await?;
         let tag = tx.read().require("id", id).await?;
+        tx.expect_version(&tag, version).await?;
         let tag = edit_tag(&mut tx, tag, input).await?;
         tx.commit_with(tag).await
     }
@@ -56,7 +58,8 @@ impl Catalog {
             description: Patch::Set(input.description),
             is_exclusive: Some(input.is_exclusive),
         };
-        edit_classification(tx, blank, input).await
+        let classification = edit_classification(&mut tx, blank, input).await?;
+        tx.commit_with(classification).await
     }
 
     pub async fn update_classification(
@@ -64,10 +67,13 @@ impl Catalog {
         caller: &Caller,
         id: ClassificationId,
         input: UpdateClassificationInput,
+        version: Option<String>,
     ) -> Result<Classification> {
-        let tx = self.store.write(caller, Action::UpdateLabel).await?;
+        let mut tx = self.store.write(caller, Action::UpdateLabel).await?;
         let classification = tx.read().require("id", id).await?;
-        edit_classification(tx, classification, input).await
+        tx.expect_version(&classification, version).await?;
+        let classification = edit_classification(&mut tx, classification, input).await?;
+        tx.commit_with(classification).await
     }
 
     /// Its tags stay, in no classification.
@@ -78,7 +84,12 @@ impl Catalog {
     ) -> Result<Classification> {
         let mut tx = self.store.write(caller, Action::DeleteLabel).await?;
         let classification: Classification = tx.read().require("id", id).await?;
-        let tags = members(tx.read(), &[id]).await?.into_iter().map(|tag| tag.id).collect_vec();
+        let tags = members(tx.read(), &[id]).await?;
+        let unclassified =
+            |tag: &Tag| (Some(tag.clone()), Some(Tag { classification_id: None, ..tag.clone() }));
+        tx.record_edits(tags.iter().map(unclassified).collect()).await?;
+        tx.record_deletion(&classification).await?;
+        let tags = tags.into_iter().map(|tag| tag.id).collect_vec();
         tx.changes.tags.extend(&tags);
         tx.set::<tag::Entity>(tags, &[(tag::Column::ClassificationId, None::<i64>.into())]).await?;
         tx.mark(&classification);
@@ -125,6 +136,7 @@ pub(crate) async fn edit_tag(
         before.authorize_removal(&tx.caller)?;
     }
     tx.save(&tag).await?;
+    tx.record_edit(&before, &tag).await?;
     if tag.propagates != before.propagates {
         propagation::restart(tx, &tag).await?;
     }
@@ -147,21 +159,22 @@ fn is_color(color: &str) -> bool {
     }
 }
 
-async fn edit_classification(
-    mut tx: WriteTx<'_>,
-    mut classification: Classification,
+pub(crate) async fn edit_classification(
+    tx: &mut WriteTx<'_>,
+    before: Classification,
     input: UpdateClassificationInput,
 ) -> Result<Classification> {
     check::text("description", input.description.value())?;
+    let mut classification = before.clone();
     rename(input.name, &mut classification.name, &mut classification.name_key)?;
     input.description.apply(&mut classification.description);
     classification.is_exclusive = input.is_exclusive.unwrap_or(classification.is_exclusive);
     tx.save(&classification).await?;
+    tx.record_edit(&before, &classification).await?;
     if input.is_exclusive == Some(true) {
         let tags = members(tx.read(), &[classification.id]).await?;
         check_carriers(tx.read(), tags.iter().map(|tag| tag.id).collect()).await?;
     }
-    tx.commit().await?;
     Ok(classification)
 }
 

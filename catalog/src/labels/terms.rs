@@ -42,9 +42,11 @@ impl Catalog {
         caller: &Caller,
         id: TermId,
         input: UpdateTermInput,
+        version: Option<String>,
     ) -> Result<Term> {
         let mut tx = self.store.write(caller, Action::UpdateLabel).await?;
         let term = tx.read().require("id", id).await?;
+        tx.expect_version(&term, version).await?;
         let term = edit_term(&mut tx, term, input).await?;
         tx.commit_with(term).await
     }
@@ -68,6 +70,7 @@ pub(crate) async fn edit_term(
     }
     let term = revised(before.clone(), input)?;
     tx.save(&term).await?;
+    tx.record_edit(&before, &term).await?;
     if (&term.name, &term.synonyms) != (&before.name, &before.synonyms) {
         tx.mark_carriers::<Term>(&[term.id]).await?;
     }

@@ -89,6 +89,9 @@ impl Catalog {
                 "its job reports this edge; it ends with a completed run without it, or with the job",
             ));
         }
+        if edge.origin == Origin::Pipeline {
+            return Err(Error::conflict("this edge comes from a pipeline; change or delete that"));
+        }
         if edge.origin != Origin::Person {
             return Err(Error::conflict(
                 "this edge comes from SQL; record the job again without it, or delete the job",

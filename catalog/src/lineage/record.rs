@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
 use veinway_entities::{Json, asset, script};
 use veinway_model::{
-    Action, AssetId, AssetKind, Diagnostic, DiagnosticKind, input::RecordSqlInput,
+    Action, AssetId, AssetKind, Diagnostic, DiagnosticKind, Origin, input::RecordSqlInput,
 };
 
 use super::{SqlAnalysis, analyze::parse, ddl::Replay, trace::Parsed};
@@ -32,7 +32,7 @@ impl Catalog {
         let script = parse(&input.sql, dialect, input.default_database.as_deref()).await?;
 
         let mut editor = self.edit(caller, Action::RecordSql).await?;
-        let asset_id = editor.declare(input.kind, &input.job).await?;
+        let asset_id = editor.declare(input.kind, &input.job, Origin::Api).await?;
         editor.tx.note(asset_id, &input.job);
         let source_id = source.map(|source| source.id);
         let row = Script {

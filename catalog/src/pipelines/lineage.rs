@@ -63,13 +63,13 @@ impl Editor<'_> {
             pipeline.spec.tables.iter().zip(sites).map(|(table, sites)| Flow::of(table, sites));
         let flows = flows.collect_vec();
         let job = self.draw_copies(&format!("pipeline:{:.240}", pipeline.name), flows).await?;
-        self.describe(job, Origin::Crawl, pipeline.description.as_deref());
+        self.describe(job, Origin::Pipeline, pipeline.description.as_deref());
         Ok(job)
     }
 
     /// Makes these all that the job copies, with a placeholder for whatever the catalog lacks.
     pub(super) async fn draw_copies(&mut self, job: &str, flows: Vec<Flow>) -> Result<AssetId> {
-        let job = self.declare(AssetKind::Job, job).await?;
+        let job = self.declare(AssetKind::Job, job, Origin::Pipeline).await?;
         let known = flows.iter().flat_map(|flow| &flow.sites).filter_map(|site| site.table.clone());
         self.open(known.collect()).await?;
         let (mut wanted, mut made) = (Vec::new(), Placeholders::default());
@@ -100,8 +100,10 @@ impl Editor<'_> {
 
         let missed: FxHashSet<_> =
             flows.iter().flat_map(|flow| flow.missed.iter().copied()).collect();
-        restate(&mut self.tx, Origin::Crawl, &[job], wanted, |edge| missed.contains(&edge.from_id))
-            .await?;
+        restate(&mut self.tx, Origin::Pipeline, &[job], wanted, |edge| {
+            missed.contains(&edge.from_id)
+        })
+        .await?;
         Ok(job)
     }
 

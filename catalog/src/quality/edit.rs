@@ -11,7 +11,7 @@ use super::{alerts, subject::Subjects};
 use crate::{Error, Result, Rule, check, labels::rename, store::WriteTx, work::schedules};
 
 /// A rule that has no name yet, is off, and has never run.
-pub(super) fn blank(tx: &mut WriteTx<'_>, table_id: AssetId, check: Check) -> Rule {
+pub(crate) fn blank(tx: &mut WriteTx<'_>, table_id: AssetId, check: Check) -> Rule {
     Rule {
         tenant_id: tx.tenant(),
         id: tx.new_id(),
@@ -55,7 +55,7 @@ pub(super) fn ask_alike(a: &Rule, b: &Rule) -> bool {
         == (&b.check, b.table_id, b.column_id, &b.row_filter)
 }
 
-pub(super) async fn edit(
+pub(crate) async fn edit(
     tx: &mut WriteTx<'_>,
     before: Rule,
     input: UpdateQualityRuleInput,
@@ -135,6 +135,7 @@ async fn edit_with(
         _ => tx.changes.rules.insert(rule.id),
     };
     tx.put::<Entity>(vec![rule.clone()]).await?;
+    tx.record_edit(&before, &rule).await?;
     let run = Work::Check { rules: vec![rule.id] };
     // Set first, so that the schedule of a rule that is off is checked too.
     schedules::set(tx, "schedule", run.clone(), rule.schedule.as_deref()).await?;

@@ -2,7 +2,7 @@
 
 pub(crate) mod alerts;
 mod causes;
-mod edit;
+pub(crate) mod edit;
 mod filter;
 mod masks;
 mod reported;

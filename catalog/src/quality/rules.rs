@@ -85,9 +85,11 @@ impl Catalog {
         caller: &Caller,
         id: RuleId,
         input: UpdateQualityRuleInput,
+        version: Option<String>,
     ) -> Result<Rule> {
         let mut tx = self.store.write(caller, Action::UpdateRule).await?;
         let rule = tx.read().rule("id", id).await?;
+        tx.expect_version(&rule, version).await?;
         let rule = edit(&mut tx, rule, input).await?;
         tx.commit_with(rule).await
     }
@@ -113,6 +115,8 @@ impl Catalog {
         let rules = Entity::find().filter(Column::TableId.in_subquery(tables));
         let rules = tx.read().all(rules.filter(Column::IsEnabled.eq(true))).await?;
         switch_off(&mut tx, &rules).await?;
+        let off = |rule: Rule| (Some(rule.clone()), Some(Rule { is_enabled: false, ..rule }));
+        tx.record_edits(rules.into_iter().map(off).collect()).await?;
         tx.commit().await
     }
 
@@ -124,6 +128,7 @@ impl Catalog {
             caller.authorize(Action::WriteRuleSql)?;
         }
         switch_off(&mut tx, std::slice::from_ref(&rule)).await?;
+        tx.record_deletion(&rule).await?;
         tx.delete::<Entity>([id]).await?;
         tx.commit_with(rule).await
     }

@@ -6,15 +6,21 @@ use itertools::{
 };
 use rustc_hash::FxHashMap;
 use veinway_connectors::sheet::{Heading, Row};
-use veinway_model::{CasePolicy, Origin, Patch};
+use veinway_model::{AssetId, CasePolicy, Origin, Patch};
 
-use super::import::{Import, tidy};
+use super::{
+    import::{Import, tidy},
+    labels::cell,
+    version::{self, Form, Written},
+};
 use crate::{
-    Asset, Error, Owner, Progress, Result, Tag, Term, assets::Editor, labels::tags::clashes,
-    store::WriteTx,
+    Asset, Error, Owner, Progress, Result, Tag, Term,
+    assets::Editor,
+    labels::{given, tags::clashes},
+    store::{Scope, WriteTx},
 };
 
-pub(super) static HEADINGS: [Heading; 11] = [
+pub(super) static HEADINGS: [Heading; 12] = [
     Heading { name: "table", aliases: "tablename 表名 表名称 表" },
     Heading {
         name: "column", aliases: "columnname field fieldname 字段名 字段名称 字段 列名"
@@ -29,8 +35,14 @@ pub(super) static HEADINGS: [Heading; 11] = [
     // An export has these for its reader.
     Heading { name: "type", aliases: "datatype 类型" },
     Heading { name: "inherited tags", aliases: "" },
+    Heading { name: version::HEADING, aliases: "" },
 ];
-const WRITTEN: [&str; 4] = ["description", "owners", "tags", "terms"];
+pub(super) const WRITTEN: &Written = &[
+    ("description", Form::Text),
+    ("owners", Form::List),
+    ("tags", Form::List),
+    ("terms", Form::List),
+];
 
 /// How many tables are held in memory at once, with their columns.
 const BATCH: usize = 100;
@@ -40,6 +52,33 @@ pub(super) fn column_cell(column: &Asset) -> &str {
     if column.name.is_empty() { "\"\"" } else { &column.name }
 }
 
+/// The labels that some assets were given.
+pub(super) struct Labels {
+    owners: FxHashMap<AssetId, Vec<Owner>>,
+    pub tags: FxHashMap<AssetId, Vec<Tag>>,
+    terms: FxHashMap<AssetId, Vec<Term>>,
+}
+
+impl Labels {
+    pub async fn of(scope: Scope<'_>, assets: &[AssetId]) -> Result<Self> {
+        Ok(Self {
+            owners: given(scope, assets).await?,
+            tags: given(scope, assets).await?,
+            terms: given(scope, assets).await?,
+        })
+    }
+
+    /// An asset's cells, in the order of [`WRITTEN`].
+    pub fn cells(&self, asset: &Asset) -> [String; 4] {
+        [
+            asset.description.clone().unwrap_or_default(),
+            cell(self.owners.get(&asset.id).into_iter().flatten()),
+            cell(self.tags.get(&asset.id).into_iter().flatten()),
+            cell(self.terms.get(&asset.id).into_iter().flatten()),
+        ]
+    }
+}
+
 impl Import {
     pub async fn dictionary<'a>(
         &mut self,
@@ -47,8 +86,9 @@ impl Import {
         rows: &[&Row],
         progress: &Progress,
     ) -> Result<WriteTx<'a>> {
-        if rows.first().is_some_and(|row| WRITTEN.iter().all(|name| row.get(name).is_none())) {
-            let cause = format!("has none of the columns `{}`", WRITTEN.join("`, `"));
+        let mut written = WRITTEN.iter().map(|(name, _)| name);
+        if rows.first().is_some_and(|row| written.clone().all(|name| row.get(name).is_none())) {
+            let cause = format!("has none of the columns `{}`", written.join("`, `"));
             return Err(Error::bad_input("file", cause));
         }
         let tables = self.tables(tx.read(), rows).await?;
@@ -68,6 +108,8 @@ impl Import {
             for (table, rows) in batch {
                 targets.extend(self.targets(&editor, table, rows));
             }
+            let count = targets.len();
+            let targets = self.edited(editor.tx.read(), targets).await?;
             targets.iter().for_each(|(row, asset)| self.describe(&mut editor, row, asset));
             editor.flush().await?;
             tx = editor.tx;
@@ -82,7 +124,7 @@ impl Import {
                     self.refuse(row, format!("`{}` {clash}", asset.qualified_name));
                 }
             }
-            progress.advance(targets.len());
+            progress.advance(count);
         }
         Ok(tx)
     }
@@ -118,6 +160,33 @@ impl Import {
             }
         }
         targets
+    }
+
+    /// Leaves out the rows that are as they were exported, and notes which of the others are outdated.
+    async fn edited<'r>(
+        &mut self,
+        scope: Scope<'_>,
+        targets: Vec<(&'r Row, Asset)>,
+    ) -> Result<Vec<(&'r Row, Asset)>> {
+        let (mut edited, mut to_compare) = (Vec::new(), Vec::new());
+        for (row, asset) in targets {
+            // The version of a row that was copied, or that is from another catalog, is another asset's.
+            match self.exported(row, WRITTEN).filter(|exported| exported.id == asset.id.0) {
+                Some(exported) if !exported.is_edited() => {
+                    self.report.unedited_rows += 1;
+                    continue;
+                }
+                exported => to_compare.extend(exported.map(|exported| (edited.len(), exported))),
+            }
+            edited.push((row, asset));
+        }
+        let ids = to_compare.iter().map(|(_, exported)| AssetId(exported.id)).collect_vec();
+        let labels = Labels::of(scope, &ids).await?;
+        for (index, exported) in to_compare {
+            let (row, asset) = &edited[index];
+            self.compare(row, &exported, &asset.qualified_name, &labels.cells(asset));
+        }
+        Ok(edited)
     }
 
     fn describe(&mut self, editor: &mut Editor<'_>, row: &Row, asset: &Asset) {

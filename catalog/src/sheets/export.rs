@@ -8,15 +8,17 @@ use veinway_model::{
     input::{AssetFilter, TermFilter},
 };
 
-use super::{dictionary::column_cell, labels::cell, terms};
+use super::{
+    dictionary::{self, Labels, column_cell},
+    labels::cell,
+    terms, version,
+};
 use crate::{
-    Asset, Caller, Catalog, Error, Owner, Page, Paging, Result, Tag, Term,
-    assets::columns_of,
-    labels::{given, linked},
-    store::keyed,
+    Asset, Caller, Catalog, Error, Page, Paging, Result, Tag, Term, assets::columns_of,
+    labels::linked, store::keyed,
 };
 
-const DICTIONARY: [&str; 9] = [
+const DICTIONARY: [&str; 10] = [
     "source",
     "table",
     "column",
@@ -26,6 +28,7 @@ const DICTIONARY: [&str; 9] = [
     "tags",
     "terms",
     "inherited tags",
+    version::HEADING,
 ];
 
 /// A part of a file. The pages, one after another, are the whole.
@@ -67,7 +70,12 @@ impl Catalog {
         let page = self.terms(caller, filter, paging).await?;
         let owners = page.items.iter().filter_map(|term| term.owner_id).collect_vec();
         let owners = terms::owner_names(self.store.read(caller.tenant), owners).await?;
-        let rows = page.items.iter().map(|term| terms::cells(term, &owners)).collect();
+        let row = |term: &Term| {
+            let mut cells = terms::cells(term, &owners);
+            cells.push(version::cell(term.id.0, terms::WRITTEN, &cells));
+            cells
+        };
+        let rows = page.items.iter().map(row).collect();
         SheetPage::new(page, &terms::HEADINGS.each_ref().map(|h| h.name), rows, separator)
     }
 
@@ -86,27 +94,29 @@ impl Catalog {
         let mut ids = page.items.iter().map(|table| table.id).collect_vec();
         let columns = columns_of(scope, &ids).await?;
         ids.extend(columns.values().flatten().map(|column| column.id));
-        let (owners, terms) =
-            (given::<Owner>(scope, &ids).await?, given::<Term>(scope, &ids).await?);
-        let (tags, all_tags) =
-            (given::<Tag>(scope, &ids).await?, linked::<Tag>(scope, &ids).await?);
+        let (labels, all_tags) =
+            (Labels::of(scope, &ids).await?, linked::<Tag>(scope, &ids).await?);
 
         let row = |table: &Asset, column: Option<&Asset>| {
             let asset = column.unwrap_or(table);
             let source = table.source_id.and_then(|id| sources.get(&id));
-            let own = tags.get(&asset.id).map_or(&[][..], Vec::as_slice);
+            let own = labels.tags.get(&asset.id).map_or(&[][..], Vec::as_slice);
             let all = all_tags.get(&asset.id).into_iter().flatten();
             let kind = asset.table_type.map(|kind| kind.to_string());
+            let written = labels.cells(asset);
+            let version = version::cell(asset.id.0, dictionary::WRITTEN, &written);
+            let [description, owners, tags, terms] = written;
             vec![
                 source.map(|source| source.name.clone()).unwrap_or_default(),
                 table.qualified_name.clone(),
                 column.map(column_cell).unwrap_or_default().into(),
                 asset.data_type.clone().or(kind).unwrap_or_default(),
-                asset.description.clone().unwrap_or_default(),
-                cell(owners.get(&asset.id).into_iter().flatten()),
-                cell(own),
-                cell(terms.get(&asset.id).into_iter().flatten()),
+                description,
+                owners,
+                tags,
+                terms,
                 cell(all.filter(|tag| !own.contains(tag))),
+                version,
             ]
         };
         let mut rows = Vec::new();

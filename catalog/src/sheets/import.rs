@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use veinway_connectors::sheet::{Row, Sheet, list};
 use veinway_model::{BadRow, MAX_SHEET_ROWS, Patch, SheetChange};
 
-use crate::{Error, Result, check};
+use super::version::{Exported, Written};
+use crate::{Code, Error, Result, check};
 
 const SHOWN_CHARS: usize = 200;
 /// What a spreadsheet saves in place of a formula that failed.
@@ -25,14 +26,19 @@ pub struct SheetImport {
     pub created_labels: Vec<String>,
     /// How many values `replace` would have removed.
     pub kept: usize,
+    /// How many rows are as they were exported.
+    pub unedited_rows: usize,
     pub ignored_columns: Vec<String>,
 }
 
 pub(super) struct Import {
     pub replace: bool,
+    pub overwrite: bool,
     pub create_labels: bool,
     pub report: SheetImport,
     faults: BTreeMap<u32, Vec<String>>,
+    /// Rows that may change nothing, each with the reason.
+    outdated: BTreeMap<u32, String>,
 }
 
 /// Spreadsheets pad cells and change their line ends, neither of which is an edit.
@@ -46,7 +52,8 @@ impl Import {
         let (rows, ignored_columns) = (sheet.rows.len(), sheet.ignored.clone());
         let report = SheetImport { rows, ignored_columns, ..Default::default() };
         let faults = sheet.rows.iter().filter_map(|r| Some((r.number, vec![r.fault.clone()?])));
-        let import = Self { replace, create_labels, report, faults: faults.collect() };
+        let (faults, outdated) = (faults.collect(), BTreeMap::new());
+        let import = Self { replace, overwrite: false, create_labels, report, faults, outdated };
         (import, sheet.rows.iter().filter(|row| row.fault.is_none()).collect())
     }
 
@@ -57,6 +64,33 @@ impl Import {
     /// The value, unless it is a reason to refuse the row.
     pub fn accept<T>(&mut self, row: &Row, value: Result<T>) -> Option<T> {
         value.map_err(|error| self.refuse(row, error)).ok()
+    }
+
+    /// What a row held when it was exported, if it says and that is to count.
+    pub fn exported<'r>(
+        &mut self,
+        row: &'r Row,
+        written: &'static Written,
+    ) -> Option<Exported<'r>> {
+        if self.overwrite { None } else { self.accept(row, Exported::of(row, written))? }
+    }
+
+    /// Makes a row a conflict if it changes anything. `what` happened in the catalog since its export.
+    pub fn note_outdated(&mut self, row: &Row, what: impl Display) {
+        let remedy = "export it again, or import with `--overwrite`";
+        let cause = format!("it was edited in the file, and {what} since the export; {remedy}");
+        self.outdated.insert(row.number, cause);
+    }
+
+    /// The same, if the catalog's `cells` have changed.
+    pub fn compare(&mut self, row: &Row, exported: &Exported<'_>, name: &str, cells: &[String]) {
+        let headings = exported.outdated(cells).join(" and ");
+        if !headings.is_empty() {
+            self.note_outdated(
+                row,
+                format_args!("the {headings} of `{name}` changed in the catalog"),
+            );
+        }
     }
 
     /// What a cell does to a text.
@@ -114,7 +148,11 @@ impl Import {
     }
 
     pub fn finish(self) -> Result<SheetImport> {
-        let Self { mut report, faults, .. } = self;
+        let Self { mut report, mut faults, mut outdated, .. } = self;
+        let code = if faults.is_empty() { Code::Conflict } else { Code::BadInput };
+        for conflict in report.changes.iter().filter_map(|it| outdated.remove_entry(&it.row)) {
+            faults.entry(conflict.0).or_default().push(conflict.1);
+        }
         let rows = faults.into_iter().map(|(row, all)| BadRow { row, message: all.join(". ") });
         let rows = rows.collect_vec();
         if let Some(BadRow { row, message }) = rows.first() {
@@ -122,7 +160,7 @@ impl Import {
                 1 => format!("nothing was imported, because of row {row}: {message}"),
                 n => format!("nothing was imported, because of {n} rows, like {row}: {message}"),
             };
-            return Err(Error { rows, ..Error::bad_input("file", cause) });
+            return Err(Error { code, rows, ..Error::bad_input("file", cause) });
         }
         report.changes.sort_by_key(|change| change.row);
         report.changed_rows = report.changes.iter().map(|change| change.row).dedup().count();

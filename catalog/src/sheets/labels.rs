@@ -2,16 +2,11 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use sea_orm::ColumnTrait;
 use veinway_connectors::sheet::{Row, list};
 use veinway_model::{Origin, TenantId};
 
 use super::import::{Import, no_error};
-use crate::{
-    Asset, Label, Owner, Result, Tag, Term, check,
-    labels::given,
-    store::{WriteTx, grouped},
-};
+use crate::{Asset, Label, Owner, Result, Tag, Term, check, labels::given, store::WriteTx};
 
 /// A label that a cell can list.
 pub(super) trait Listed: Label {
@@ -61,6 +56,7 @@ impl Import {
                 new.push(label);
             }
         }
+        tx.record_edits(new.iter().map(|label| (None, Some(label.clone()))).collect()).await?;
         tx.insert::<L::Table>(new).await?;
         Ok(known)
     }
@@ -110,20 +106,14 @@ impl Import {
                 if let Err(error) = allowed {
                     self.refuse(row, format!("`{}` masks this: {error}", label.name()));
                 }
-                unlinked.push((label.id(), asset.id));
+                unlinked.push((*asset, *label));
             }
-            links.extend(
-                added.iter().map(|l| L::link(tx.tenant(), asset.id, l.id(), Origin::Person)),
-            );
+            links.extend(added.iter().map(|label| (*asset, *label)));
             let after = now.iter().filter(|label| !dropped.contains(label)).chain(added);
             self.record(row, &asset.qualified_name, L::HEADING, &cell(now), &cell(after));
-            tx.mark_annotated(asset);
-            tx.relabelled.push(asset.id);
             tx.note_asset(asset);
         }
-        for (label, assets) in grouped(unlinked) {
-            tx.delete_by::<L::Links>(L::ASSET, assets, Some(L::LABEL.eq(label))).await?;
-        }
-        tx.insert::<L::Links>(links).await
+        tx.detach(unlinked).await?;
+        tx.attach(Origin::Person, links).await
     }
 }

@@ -1,7 +1,8 @@
 //! Terms, and what people say of tables and columns, to and from spreadsheets.
 //!
-//! An import writes only where a cell differs from what an export would put there. So an export
-//! imports back without a trace, and a source's comment never becomes a person's description.
+//! An import writes only where a cell differs from what an export would put there, so a source's
+//! comment never becomes a person's description. A row that is as it was exported writes nothing,
+//! whatever has happened in the catalog since.
 
 mod dictionary;
 mod export;
@@ -9,6 +10,7 @@ mod import;
 mod labels;
 mod tables;
 mod terms;
+mod version;
 
 use std::sync::{Arc, Weak};
 
@@ -55,7 +57,8 @@ impl Catalog {
         dry_run: bool,
     ) -> Result<SheetImport> {
         caller.authorize(Action::ImportSheet)?;
-        let SheetInput { file, encoding, sheet, replace, create_labels, progress_key } = input;
+        let SheetInput { file, encoding, sheet, replace, overwrite, create_labels, progress_key } =
+            input;
         check::line("progressKey", progress_key.as_ref())?;
         let progress = self.sheet_imports.begin(caller.tenant, progress_key);
         let headings: &[Heading] = match kind {
@@ -66,6 +69,7 @@ impl Catalog {
         let sheet = tokio::task::spawn_blocking(move || read(file, reading)).await??;
 
         let (mut import, rows) = Import::new(&sheet, replace, create_labels);
+        import.overwrite = overwrite;
         progress.expect(rows.len());
         let mut tx = self.store.write(caller, Action::ImportSheet).await?;
         match kind {

@@ -22,13 +22,30 @@ use super::{
 };
 use crate::{Catalog, Code, Error, Result, Settings, access::Keyring};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+/// The header of format 1 lists no migrations. Its store had this many.
+const MIGRATIONS_OF_FORMAT_1: usize = 4;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Header {
     veinway_backup_format: u32,
     tables: Vec<String>,
+    /// Those of the store that it was taken from.
+    #[serde(default)]
+    migrations: Vec<String>,
+}
+
+impl Header {
+    /// The migrations that the rows have been through, if this version knows them all.
+    fn applied(self) -> Option<Vec<String>> {
+        let known = veinway_migrations::names();
+        match self.veinway_backup_format {
+            1 => Some(known[..MIGRATIONS_OF_FORMAT_1].to_vec()),
+            FORMAT => Some(self.migrations).filter(|all| all.iter().all(|it| known.contains(it))),
+            _ => None,
+        }
+    }
 }
 
 /// One table's part in a backup.
@@ -61,7 +78,7 @@ fn tables() -> Vec<Table> {
         owner, classification, tag, term, asset_tag, asset_term, asset_owner, tag_flow,
         script, edge, rule, result, alert, channel, notice, delivery, task, task_input, schedule,
         report_name, report_state, report_facts, run_flows, job_run,
-        pipeline, pipeline_status,
+        pipeline, pipeline_status, edit, removed_label,
     ]
 }
 
@@ -121,7 +138,8 @@ impl Catalog {
             }
         };
         let names = tables().iter().map(|table| table.name.into()).dedup().collect();
-        write_line(out, &Header { veinway_backup_format: FORMAT, tables: names })?;
+        let migrations = veinway_migrations::names();
+        write_line(out, &Header { veinway_backup_format: FORMAT, tables: names, migrations })?;
         let mut count = 0;
         for table in tables() {
             count += (table.save)(&snapshot, out).await?;
@@ -134,12 +152,12 @@ impl Catalog {
     pub async fn restore(settings: Settings, backup: &mut dyn BufRead) -> Result<u64> {
         let mut lines = backup.lines();
         let header = lines.next().and_then(|line| serde_json::from_str::<Header>(&line.ok()?).ok());
-        if header.is_none_or(|header| header.veinway_backup_format != FORMAT) {
+        let Some(applied) = header.and_then(Header::applied) else {
             return Err(Error::new(
                 Code::BadInput,
                 "that is not a backup that this version of Veinway can read",
             ));
-        }
+        };
         let db = Store::open(&settings.database, settings.cache).await?.writer.begin().await?;
         // Every change leaves an audit entry.
         if audit_entry::Entity::find().one(&db).await?.is_some() {
@@ -173,6 +191,7 @@ impl Catalog {
         if count != expected || lines.next().is_some() {
             return Err(damaged("its rows do not add up"));
         }
+        veinway_migrations::upgrade_rows(&db, &applied).await?;
         start_new_logs(&db).await?;
         Keyring { current: settings.key, previous: settings.previous_key }
             .take_over(&db, settings.adopt_key)

@@ -6,6 +6,7 @@ mod cache;
 mod connect;
 mod lists;
 mod log;
+pub(crate) mod outcome;
 mod scope;
 mod write;
 
@@ -14,5 +15,6 @@ pub(crate) use connect::Store;
 pub use connect::{count_queries, queries_so_far};
 pub(crate) use lists::Order;
 pub use log::{Commit, Position};
+pub use outcome::{CommitState, CommitWatch};
 pub(crate) use scope::{Scope, grouped, keyed};
 pub(crate) use write::WriteTx;

@@ -9,11 +9,11 @@ use sea_orm::{
     Value,
     sea_query::{Expr, InsertStatement, OnConflict, Query},
 };
-use veinway_entities::{Json, Tenanted, asset_name, commit, tenant};
+use veinway_entities::{Json, Tenanted, asset_name, commit, edit, tenant};
 use veinway_model::{Action, AssetId, AuditSubject, Changes, Revision, TenantId, Timestamp};
 
 use super::{
-    Scope, Store, arrays,
+    Scope, Store, arrays, outcome,
     scope::{Db, key_column, values},
 };
 use crate::{Caller, Error, Result, access::audit, labels::propagation};
@@ -52,6 +52,8 @@ pub(crate) struct WriteTx<'a> {
     action: Option<Action>,
     /// What the audit entry names.
     pub subjects: Vec<(i64, AuditSubject)>,
+    /// What the history of curated values gains.
+    pub edits: Vec<edit::Model>,
     has_written: bool,
     has_new_ids: bool,
     /// What followers of the log must look at again.
@@ -92,6 +94,7 @@ impl Store {
                 caller,
                 action,
                 subjects: Vec::new(),
+                edits: Vec::new(),
                 has_written: false,
                 has_new_ids: false,
                 changes: Changes::default(),
@@ -272,14 +275,18 @@ impl WriteTx<'_> {
         if self.has_new_ids || self.changes != Changes::default() {
             return Box::pin(self.commit()).await;
         }
-        Ok(self.db.commit().await?)
+        outcome::commit(self.action.is_some(), self.db.commit()).await
     }
 
     /// Logs the changes and commits. A transaction that wrote nothing leaves no trace.
     pub async fn commit(mut self) -> Result<()> {
+        let is_requested = self.action.is_some();
         if !self.has_written {
-            return Ok(self.db.rollback().await?);
+            self.db.rollback().await?;
+            return outcome::commit(is_requested, async { Ok(()) }).await;
         }
+        let edits = std::mem::take(&mut self.edits);
+        Box::pin(self.insert::<edit::Entity>(edits)).await?;
         if let Some(action) = self.action {
             Box::pin(audit::record(&mut self, action)).await?;
         }
@@ -301,7 +308,7 @@ impl WriteTx<'_> {
             (self.caller.actor.to_string(), Json(std::mem::take(&mut self.changes)));
         let entry = commit::Model { tenant_id, revision, nonce, committed_at, actor, changes };
         self.insert::<commit::Entity>(vec![entry]).await?;
-        let committed = self.db.commit().await;
+        let committed = outcome::commit(is_requested, self.db.commit()).await;
         self.store.note_write();
         committed?;
         self.store.ring();

@@ -9,7 +9,7 @@ use veinway_entities::{
 use veinway_model::{TaskId, Work};
 
 use super::tasks::new_task;
-use crate::{Caller, Catalog, Result, Task};
+use crate::{Caller, Catalog, Result, Task, store::outcome};
 
 /// Well within MySQL's packet.
 const PIECE_BYTES: usize = 1024 * 1024;
@@ -34,7 +34,7 @@ impl Catalog {
             Entity::insert(ActiveModel::from(row)).exec_without_returning(&db).await?;
             (input, position) = (rest, position + 1);
         }
-        db.commit().await?;
+        outcome::commit(true, db.commit()).await?;
         self.store.ring();
         Ok(task)
     }

@@ -17,7 +17,7 @@ use veinway_model::{SourceId, TaskId, TaskKind, TaskState, TenantId, Timestamp, 
 use super::{Outcome, Progress};
 use crate::{
     Caller, Catalog, Error, Page, Paging, Result, Task,
-    store::{Order, keyed},
+    store::{Order, keyed, outcome},
 };
 
 /// A task whose worker has been silent this long is given to another.
@@ -36,12 +36,11 @@ impl Catalog {
             .filter(Column::Subject.eq(work.subject()));
         let queued = self.store.read(caller.tenant).all(queued).await?;
         if let Some(same) = queued.into_iter().find(|task| *task.work == work) {
-            return Ok(same);
+            return outcome::commit(true, async { Ok(same) }).await;
         }
         let task = new_task(caller, work);
-        Entity::insert(ActiveModel::from(task.clone()))
-            .exec_without_returning(self.store.bookkeeping())
-            .await?;
+        let insert = Entity::insert(ActiveModel::from(task.clone()));
+        outcome::commit(true, insert.exec_without_returning(self.store.bookkeeping())).await?;
         self.store.ring();
         Ok(task)
     }

@@ -6,6 +6,7 @@ mod client;
 mod crawl;
 mod export;
 mod files;
+mod history;
 mod impact;
 mod import;
 mod lineage;
@@ -43,6 +44,10 @@ pub enum Command {
     /// Write terms, or tables and columns, as CSV
     #[command(subcommand)]
     Export(Box<export::Export>),
+    /// List who changed descriptions, labels, terms and rules, and from what to what
+    History(Box<history::History>),
+    /// Put back what an edit replaced or removed
+    Revert(Box<history::Revert>),
     /// Bring the search index or the lineage graph up to date, or print how they stand
     #[command(subcommand)]
     Sync(Box<sync::Sync>),
@@ -61,6 +66,8 @@ impl Command {
             Self::Check(check) => check.run().await,
             Self::Apply(apply) => apply.run().await,
             Self::Export(export) => export.run().await,
+            Self::History(history) => history.run().await,
+            Self::Revert(revert) => revert.run().await,
             Self::Sync(sync) => sync.run().await,
             Self::Verify(verify) => verify.run().await,
         }

@@ -67,3 +67,11 @@ pub fn plain(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
+
+/// A value for a table's cell: its first `chars` characters, or a dash if there is none.
+pub fn shortened(text: &Option<String>, chars: usize) -> String {
+    match text.as_deref().unwrap_or("-") {
+        long if long.chars().count() > chars => format!("{long:.chars$}…"),
+        text => text.into(),
+    }
+}

@@ -56,7 +56,9 @@ pub(super) struct Reply(pub async_graphql::Response);
 
 impl Reply {
     fn has_data(&self) -> bool {
-        self.0.data != Value::Null || self.0.errors.iter().any(|error| !error.path.is_empty())
+        self.0.data != Value::Null
+            || self.0.extensions.contains_key("committed")
+            || self.0.errors.iter().any(|error| !error.path.is_empty())
     }
 }
 

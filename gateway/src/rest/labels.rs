@@ -13,7 +13,7 @@ use super::{
     envelope::{Reply, success},
 };
 
-const TERM: &str = "{ id name definition category synonyms status owner { name } }";
+const TERM: &str = "{ id name definition category synonyms status owner { name } version }";
 pub(super) const TAG: &str = "{ id name color description }";
 
 pub(super) fn routes() -> Routes {
@@ -53,6 +53,8 @@ struct Term {
     #[schemars(with = "Option<String>")]
     owner: Option<Named>,
     status: String,
+    /// Send it back in an update, to overwrite no edit that you have not seen.
+    version: String,
 }
 
 async fn terms(client: Client) -> Reply<Vec<Term>> {
@@ -70,11 +72,13 @@ struct TermInput {
     owner: Option<String>,
     /// DRAFT, APPROVED or DEPRECATED.
     status: Option<String>,
+    /// For an update: the term's, as it was read. If it has changed since, the status is 409.
+    version: Option<String>,
 }
 
 impl TermInput {
     async fn into_graphql(self, client: &Client) -> Result<Value> {
-        let Self { name, definition, category, synonyms, owner, status } = self;
+        let Self { name, definition, category, synonyms, owner, status, .. } = self;
         let mut input = json!({ "name": name, "definition": definition, "category": category, "synonyms": synonyms, "status": status.map(|status| status.to_uppercase()) });
         if let Some(owner) = owner {
             let find = "query($name: String!) { it: owner(name: $name) { id } }";
@@ -107,13 +111,11 @@ async fn update_term(
     Json(term): Json<TermInput>,
 ) -> Reply<Term> {
     let update = format!(
-        "mutation($id: ID!, $input: UpdateTermInput!) {{ it: updateTerm(id: $id, input: $input) {TERM} }}"
+        "mutation($id: ID!, $input: UpdateTermInput!, $version: String) {{ it: updateTerm(id: $id, input: $input, version: $version) {TERM} }}"
     );
-    success(shape(
-        client
-            .ask(&update, json!({ "id": of.term_id, "input": term.into_graphql(&client).await? }))
-            .await?,
-    )?)
+    let (version, input) = (term.version.clone(), term.into_graphql(&client).await?);
+    let variables = json!({ "id": of.term_id, "input": input, "version": version });
+    success(shape(client.ask(&update, variables).await?)?)
 }
 
 async fn tags(client: Client) -> Reply<Vec<Tag>> {

@@ -13,7 +13,7 @@ use super::{
     envelope::{Reply, success},
 };
 
-const RULE: &str = "{ id name description type check rowFilter level: severity enabled: isEnabled table { qualifiedName } column { name } }";
+const RULE: &str = "{ id version name description type check rowFilter level: severity enabled: isEnabled table { qualifiedName } column { name } }";
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -41,6 +41,8 @@ struct Rule {
     /// CRITICAL, WARNING or INFO.
     level: Option<String>,
     enabled: Option<bool>,
+    /// For an update: the rule's, as it was read. If it has changed since, the status is 409.
+    version: Option<String>,
 }
 
 /// The parameter that `expression` stands for, unless it is the row filter.
@@ -142,11 +144,9 @@ async fn update_rule(
         Err(Error::bad_input("targetTable", "a rule stays on its table; create another"))?;
     }
     let update = format!(
-        "mutation($id: ID!, $input: UpdateQualityRuleInput!) {{ it: updateQualityRule(id: $id, input: $input) {RULE} }}"
+        "mutation($id: ID!, $input: UpdateQualityRuleInput!, $version: String) {{ it: updateQualityRule(id: $id, input: $input, version: $version) {RULE} }}"
     );
-    success(Rule::from_graphql(
-        client
-            .ask(&update, json!({ "id": rule_id, "input": rule.into_graphql(Some(before))? }))
-            .await?,
-    )?)
+    let (version, input) = (rule.version.clone(), rule.into_graphql(Some(before))?);
+    let variables = json!({ "id": rule_id, "input": input, "version": version });
+    success(Rule::from_graphql(client.ask(&update, variables).await?)?)
 }

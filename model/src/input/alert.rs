@@ -1,11 +1,9 @@
 use async_graphql::InputObject;
-use serde::{Deserialize, Serialize};
 
 use crate::{AlertKind, AlertState, AssetId, ChannelKind, quality::Severity};
 
 /// Which alerts are wanted. All conditions must hold.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, InputObject)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default, PartialEq, InputObject)]
 pub struct AlertFilter {
     /// In any of these states. In a subscription, the state that the event entered.
     pub states: Option<Vec<AlertState>>,

@@ -5,7 +5,6 @@ mod gauge;
 use std::collections::BTreeMap;
 
 pub use gauge::{Gauge, Reading};
-use serde::{Deserialize, Serialize};
 
 use crate::{
     AssetId, Path, SourceId, Timestamp,
@@ -97,7 +96,7 @@ vocabulary! {
 }
 
 /// All that a pipeline's connectors are made from, but for the logins.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct PipelineSpec {
     /// Begins the names of its topics and connectors: `prefix.tenant.number`.
     pub namespace: String,
@@ -110,7 +109,7 @@ pub struct PipelineSpec {
     pub tables: Vec<PipelineTable>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct PipelineEndpoint {
     pub engine: PipelineEngine,
     pub source: Option<SourceId>,
@@ -121,7 +120,7 @@ pub struct PipelineEndpoint {
 }
 
 /// Tables are kept by name, as the connectors know them, so a merge of assets changes nothing here.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct PipelineTable {
     pub from: Path,
     pub to: Path,
@@ -133,7 +132,7 @@ pub struct PipelineTable {
     pub snapshot_at: Option<Timestamp>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ReplicatedColumn {
     pub name: String,
     pub data_type: Option<String>,
@@ -163,8 +162,7 @@ impl PipelineTable {
 }
 
 /// What the reconciler knows of a pipeline between its rounds.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct PipelineStatus {
     pub state: PipelineState,
     pub checked_at: Option<Timestamp>,
@@ -192,7 +190,7 @@ pub struct PipelineStatus {
     pub crawled: (Timestamp, i64),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
     /// In our own words, so anyone may read it.
     pub summary: String,
@@ -201,7 +199,7 @@ pub struct Fault {
 }
 
 /// Something that deserves an alert. Its title tells it from the pipeline's others.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Trouble {
     pub title: String,
     pub message: String,

@@ -1,4 +1,4 @@
-//! Each rule type's settings, as the API takes them and the record keeps them.
+//! Each rule type's settings, as the API and files of definitions take them.
 
 use std::borrow::Cow;
 

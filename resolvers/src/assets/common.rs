@@ -1,12 +1,13 @@
 //! The fields that every asset has.
 
 use async_graphql::{Context, Object, SimpleObject};
-use veinway_catalog::{self as catalog, ImpactRequest, LineageRequest, Result};
+use veinway_catalog::{self as catalog, ImpactRequest, LineageRequest, Result, Versioned};
 use veinway_model::{AssetId, AssetKind, AssetStatus, ColumnUse, JsonValue, Origin, Timestamp};
 
 use super::Row;
 use crate::{
     connection::{Connection, paging},
+    history::{Edit, edits},
     labels::{Owner, Tag, Term},
     lineage::{ImpactConnection, Lineage, OriginalSource},
     many::{Many, many},
@@ -62,7 +63,7 @@ impl Common {
         self.0.status
     }
 
-    /// Plain text. A person's outranks dbt's, which outranks the source's comment.
+    /// Plain text. A person's outranks a pushed one, then dbt's, then the source's comment.
     async fn description(&self, ctx: &Context<'_>) -> Result<Option<&str>> {
         self.0.description.as_deref().map(|text| ctx.session().text(text)).transpose()
     }
@@ -70,6 +71,12 @@ impl Common {
     /// Who wrote `description`.
     async fn description_origin(&self) -> Option<Origin> {
         self.0.description_origin
+    }
+
+    /// Changes with a person's description. Pass it to `setDescription`, to overwrite no text that you
+    /// have not seen.
+    async fn description_version(&self) -> String {
+        self.0.version()
     }
 
     /// What each origin says, the one that is shown first.
@@ -120,6 +127,16 @@ impl Common {
     /// When its name, status, type or description last changed.
     async fn updated_at(&self) -> Timestamp {
         self.0.updated_at
+    }
+
+    /// Changes to its description and labels and to those of its columns, and to its rules, newest first.
+    async fn edits(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(default = 50)] first: i32,
+        after: Option<String>,
+    ) -> Result<Connection<Edit>> {
+        edits(ctx, (self.0.id.0, self.0.kind != AssetKind::Column), first, after).await
     }
 
     /// Depths count hops between datasets or, from a column, between columns (DIRECT edges, unless

@@ -103,7 +103,8 @@ pub struct AssetMutation;
 
 #[Object]
 impl AssetMutation {
-    /// Creates a table by hand, or updates the one with this name.
+    /// Creates a table, or updates the one with this name. Its descriptions have the origin API, so a
+    /// person's outrank them.
     async fn put_table(&self, ctx: &Context<'_>, input: PutTableInput) -> Result<Table> {
         let (catalog, caller) = services(ctx);
         Ok(wrap(catalog.put_tables(caller, vec![input]).await?.remove(0)))
@@ -131,9 +132,13 @@ impl AssetMutation {
         ctx: &Context<'_>,
         asset_id: AssetId,
         description: Option<String>,
+        #[graphql(
+            desc = "The `descriptionVersion` that you read. If it has changed since, this is a CONFLICT."
+        )]
+        version: Option<String>,
     ) -> Result<AnyAsset> {
         let (catalog, caller) = services(ctx);
-        catalog.set_description(caller, asset_id, description).await.map(wrap)
+        catalog.set_description(caller, asset_id, description, version).await.map(wrap)
     }
 
     /// Marks an asset as DELETED. If it is declared or crawled again, it returns with its id and

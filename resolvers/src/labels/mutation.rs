@@ -21,9 +21,16 @@ impl LabelMutation {
     }
 
     /// Changes a tag.
-    async fn update_tag(&self, ctx: &Context<'_>, id: TagId, input: UpdateTagInput) -> Result<Tag> {
+    async fn update_tag(
+        &self,
+        ctx: &Context<'_>,
+        id: TagId,
+        input: UpdateTagInput,
+        #[graphql(desc = "As you read it. If it has changed since, this is a CONFLICT.")]
+        version: Option<String>,
+    ) -> Result<Tag> {
         let (catalog, caller) = services(ctx);
-        catalog.update_tag(caller, id, input).await.map(Tag)
+        catalog.update_tag(caller, id, input, version).await.map(Tag)
     }
 
     /// Deletes a tag, and takes it off every asset.
@@ -97,9 +104,11 @@ impl LabelMutation {
         ctx: &Context<'_>,
         id: ClassificationId,
         input: UpdateClassificationInput,
+        #[graphql(desc = "As you read it. If it has changed since, this is a CONFLICT.")]
+        version: Option<String>,
     ) -> Result<Classification> {
         let (catalog, caller) = services(ctx);
-        catalog.update_classification(caller, id, input).await.map(Classification)
+        catalog.update_classification(caller, id, input, version).await.map(Classification)
     }
 
     /// Deletes a classification. Its tags stay.
@@ -124,9 +133,11 @@ impl LabelMutation {
         ctx: &Context<'_>,
         id: TermId,
         input: UpdateTermInput,
+        #[graphql(desc = "As you read it. If it has changed since, this is a CONFLICT.")]
+        version: Option<String>,
     ) -> Result<Term> {
         let (catalog, caller) = services(ctx);
-        catalog.update_term(caller, id, input).await.map(Term)
+        catalog.update_term(caller, id, input, version).await.map(Term)
     }
 
     /// Deletes a term, and its links to assets.
@@ -169,9 +180,11 @@ impl LabelMutation {
         ctx: &Context<'_>,
         id: OwnerId,
         input: UpdateOwnerInput,
+        #[graphql(desc = "As you read it. If it has changed since, this is a CONFLICT.")]
+        version: Option<String>,
     ) -> Result<Owner> {
         let (catalog, caller) = services(ctx);
-        catalog.update_owner(caller, id, input).await.map(Owner)
+        catalog.update_owner(caller, id, input, version).await.map(Owner)
     }
 
     /// Deletes an owner. What it owned stays.

@@ -1,5 +1,5 @@
 use async_graphql::{Context, Object};
-use veinway_catalog::{self as catalog, Result};
+use veinway_catalog::{self as catalog, Result, Versioned};
 use veinway_model::{
     ClassificationId, OwnerId, OwnerKind, TagId, TermId, TermStatus, quality::Mask,
 };
@@ -7,6 +7,7 @@ use veinway_model::{
 use crate::{
     assets::AnyAsset,
     connection::{Connection, paging},
+    history::{Edit, edits},
     many::{Many, many},
     session::{HasSession, Nullable},
 };
@@ -19,6 +20,21 @@ impl Tag {
     /// Opaque and permanent.
     pub async fn id(&self) -> TagId {
         self.0.id
+    }
+
+    /// Changes when it is edited. Pass it to `updateTag`, to overwrite no edit that you have not seen.
+    async fn version(&self) -> String {
+        self.0.version()
+    }
+
+    /// Who changed it, and from what to what, newest first.
+    async fn edits(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(default = 50)] first: i32,
+        after: Option<String>,
+    ) -> Result<Connection<Edit>> {
+        edits(ctx, (self.0.id.0, false), first, after).await
     }
 
     /// Unique, whatever its letter case.
@@ -74,6 +90,21 @@ impl Classification {
         self.0.id
     }
 
+    /// Changes when it is edited. Pass it to `updateClassification`, to overwrite no edit that you have not seen.
+    async fn version(&self) -> String {
+        self.0.version()
+    }
+
+    /// Who changed it, and from what to what, newest first.
+    async fn edits(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(default = 50)] first: i32,
+        after: Option<String>,
+    ) -> Result<Connection<Edit>> {
+        edits(ctx, (self.0.id.0, false), first, after).await
+    }
+
     /// Unique, whatever its letter case.
     async fn name(&self) -> &str {
         &self.0.name
@@ -108,6 +139,21 @@ impl Term {
     /// Opaque and permanent.
     pub async fn id(&self) -> TermId {
         self.0.id
+    }
+
+    /// Changes when it is edited. Pass it to `updateTerm`, to overwrite no edit that you have not seen.
+    async fn version(&self) -> String {
+        self.0.version()
+    }
+
+    /// Who changed it, and from what to what, newest first.
+    async fn edits(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(default = 50)] first: i32,
+        after: Option<String>,
+    ) -> Result<Connection<Edit>> {
+        edits(ctx, (self.0.id.0, false), first, after).await
     }
 
     /// Unique, whatever its letter case.
@@ -159,6 +205,21 @@ impl Owner {
     /// Opaque and permanent.
     pub async fn id(&self) -> OwnerId {
         self.0.id
+    }
+
+    /// Changes when it is edited. Pass it to `updateOwner`, to overwrite no edit that you have not seen.
+    async fn version(&self) -> String {
+        self.0.version()
+    }
+
+    /// Who changed it, and from what to what, newest first.
+    async fn edits(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(default = 50)] first: i32,
+        after: Option<String>,
+    ) -> Result<Connection<Edit>> {
+        edits(ctx, (self.0.id.0, false), first, after).await
     }
 
     /// A login or team handle. Unique, whatever its letter case.

@@ -110,9 +110,11 @@ impl QualityMutation {
         ctx: &Context<'_>,
         id: RuleId,
         input: UpdateQualityRuleInput,
+        #[graphql(desc = "As you read it. If it has changed since, this is a CONFLICT.")]
+        version: Option<String>,
     ) -> Result<QualityRule> {
         let (catalog, caller) = services(ctx);
-        catalog.update_rule(caller, id, input).await.map(Into::into)
+        catalog.update_rule(caller, id, input, version).await.map(Into::into)
     }
 
     /// Deletes a rule and its results. Its alerts resolve.

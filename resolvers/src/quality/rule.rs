@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_graphql::{Context, Object, SimpleObject};
-use veinway_catalog::{self as catalog, CheckResult, Error, Report, Result};
+use veinway_catalog::{self as catalog, CheckResult, Error, Report, Result, Versioned};
 use veinway_model::{
     JsonValue, ResultId, RuleId, Timestamp,
     quality::{CheckOutcome, Dimension, RuleType, Severity},
@@ -12,6 +12,7 @@ use veinway_model::{
 use crate::{
     assets::{Column, Table},
     connection::{Connection, paging},
+    history::{Edit, edits},
     many::Many,
     session::{HasSession, Nullable, Session},
 };
@@ -48,6 +49,21 @@ impl QualityRule {
     /// Opaque and permanent.
     pub async fn id(&self) -> RuleId {
         self.0.id
+    }
+
+    /// Changes when it is edited. Pass it to `updateQualityRule`, to overwrite no edit that you have not seen.
+    async fn version(&self) -> String {
+        self.0.version()
+    }
+
+    /// Who changed it, and from what to what, newest first.
+    async fn edits(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(default = 50)] first: i32,
+        after: Option<String>,
+    ) -> Result<Connection<Edit>> {
+        edits(ctx, (self.0.id.0, false), first, after).await
     }
 
     /// Unique on its table.

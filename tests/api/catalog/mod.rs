@@ -6,6 +6,7 @@ mod change_log;
 mod crawls;
 mod demo;
 mod engines;
+mod history;
 mod hive;
 mod labels;
 mod lists;

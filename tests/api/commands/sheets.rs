@@ -55,7 +55,8 @@ async fn terms_come_from_gbk_and_from_a_workbook() {
     run("import terms t.xlsx").await.exits(0);
     let exported = run("export terms").await.exits(0).out;
     assert!(
-        exported.ends_with("\r\n收入,'=1+1,,,APPROVED,\r\n") && exported.lines().count() == 452
+        exported.lines().last().unwrap().starts_with("收入,'=1+1,,,APPROVED,,v")
+            && exported.lines().count() == 452
     );
     run("import terms none.csv").await.fails_with("cannot read none.csv");
 }

@@ -177,3 +177,44 @@ async fn a_restored_backup_knows_what_the_project_had() {
     shop.remove(&["board"]);
     assert!(import(&restored.start().await, &shop).await.ends_with("1 removed"));
 }
+
+#[tokio::test]
+async fn a_label_that_a_person_took_off_stays_off_until_they_put_it_back() {
+    let (gateway, mut shop) = (crate::start(Engine::Sqlite).await, Project::shop("dw"));
+    import(&gateway, &shop).await;
+    let revenue = asset(&gateway, "revenue", "id tags { id } owners { id }").await;
+    let (id, finance, accounts) =
+        (&revenue["id"], &revenue["tags"][0]["id"], &revenue["owners"][0]["id"]);
+    change(&gateway, format!("removeTags(assetId: {id}, tagIds: [{finance}])")).await;
+    change(&gateway, format!("removeOwners(assetId: {id}, ownerIds: [{accounts}])")).await;
+    // Its place in an exclusive classification is free for another, and the import is not partial.
+    let group = change(
+        &gateway,
+        r#"createClassification(input: { name: "Area", isExclusive: true })"#.into(),
+    )
+    .await;
+    change(&gateway, format!("updateTag(id: {finance}, input: {{ classificationId: {group} }})"))
+        .await;
+    let sales = change(
+        &gateway,
+        format!(r#"createTag(input: {{ name: "sales", classificationId: {group} }})"#),
+    )
+    .await;
+    change(&gateway, format!("addTags(assetId: {id}, tagIds: [{sales}])")).await;
+    repeat(&gateway, &shop, json!({})).await;
+
+    shop.node("revenue")["tags"] = json!(["finance", "daily"]);
+    import(&gateway, &shop).await;
+    assert_eq!(labels(&gateway, "revenue", "tags").await, ["daily", "sales"]);
+    assert_eq!(labels(&gateway, "revenue", "owners").await, [""; 0]);
+
+    // Put back from the history, it is dbt's again.
+    let removal =
+        asset(&gateway, "revenue", "edits { nodes { editId } }").await["edits"]["nodes"][1].take();
+    change(&gateway, format!("revertEdit(id: {})", removal["editId"])).await;
+    repeat(&gateway, &shop, json!({})).await;
+    assert_eq!(labels(&gateway, "revenue", "owners").await.len(), 1);
+    shop.node("revenue")["meta"] = json!({});
+    import(&gateway, &shop).await;
+    assert_eq!(labels(&gateway, "revenue", "owners").await, [""; 0]);
+}

@@ -1,11 +1,13 @@
 //! The server: its start, its routes, its limits and who may use it.
 
 mod backup;
+mod commits;
 mod federation;
 mod guard;
 mod http;
 mod keys;
 mod operations;
+mod released;
 mod rest;
 mod roles;
 mod sdl;

@@ -46,6 +46,7 @@ const MUTATIONS: [(&str, &str); 4] = [
         deleteOwner(id: "owner_1")
         addOwners(assetId: "asset_1", ownerIds: [])
         removeOwners(assetId: "asset_1", ownerIds: [])
+        revertEdit(id: "edit_1")
         createQualityRule(input: { name: "x", tableId: "asset_1", check: { notNull: {} } })
         updateQualityRule(id: "rule_1", input: {})
         deleteQualityRule(id: "rule_1")

@@ -78,38 +78,42 @@ fn promises(sdl: &str) -> (Vec<String>, Vec<String>) {
             TypeKind::Enum(values) => promises.extend(
                 values.values.iter().map(|value| format!("{name}.{}", value.node.value.node)),
             ),
-            _ => {}
+            TypeKind::Union(union) => promises
+                .extend(union.members.iter().map(|member| format!("{name} has {}", member.node))),
+            TypeKind::Scalar => {}
         }
         promises.push(name.to_string());
     }
     (promises, demands)
 }
 
-mod shared_data {
-    use super::*;
+/// Checks that a client of `earlier` finds all that it relies on, and need send nothing more.
+fn assert_is_kept(earlier: &str) {
+    let ((earlier, _), (served, demands)) = (promises(earlier), promises(COMMITTED));
+    assert_eq!(
+        earlier.iter().filter(|line| !served.contains(line)).collect::<Vec<_>>(),
+        Vec::<&String>::new()
+    );
+    let was_there = |line: &&String| {
+        let owner = line.split(' ').next().unwrap();
+        earlier.iter().any(|known| known.split([' ', ':']).next() == Some(owner))
+    };
+    assert_eq!(
+        demands.iter().filter(was_there).filter(|line| !earlier.contains(line)).collect::<Vec<_>>(),
+        Vec::<&String>::new()
+    );
+}
 
+#[test]
+fn the_schema_keeps_all_that_was_released() {
+    assert_is_kept(&std::fs::read_to_string(super::released::file("schema.graphql")).unwrap());
+}
+
+mod shared_data {
     #[test]
     #[ignore = "needs the shared folder"]
     fn the_schema_is_a_superset_of_the_core() {
-        let core =
-            std::fs::read_to_string(format!("{}/core.graphql", veinway_tests::server("SHARED")))
-                .unwrap();
-        let ((core, _), (served, demands)) = (promises(&core), promises(COMMITTED));
-        assert_eq!(
-            core.iter().filter(|line| !served.contains(line)).collect::<Vec<_>>(),
-            Vec::<&String>::new()
-        );
-        let is_in_core = |line: &&String| {
-            let owner = line.split(' ').next().unwrap();
-            core.iter().any(|known| known.split([' ', ':']).next() == Some(owner))
-        };
-        assert_eq!(
-            demands
-                .iter()
-                .filter(is_in_core)
-                .filter(|line| !core.contains(line))
-                .collect::<Vec<_>>(),
-            Vec::<&String>::new()
-        );
+        let core = format!("{}/core.graphql", veinway_tests::server("SHARED"));
+        super::assert_is_kept(&std::fs::read_to_string(core).unwrap());
     }
 }

@@ -4,6 +4,7 @@ mod dictionary;
 mod files;
 mod round_trip;
 mod terms;
+mod versions;
 pub mod workbooks;
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
@@ -13,7 +14,7 @@ use veinway_tests::Gateway;
 fn mutation(kind: &str) -> String {
     format!(
         "mutation($input: SheetInput!, $dryRun: Boolean! = false) {{
-            import{kind}(input: $input, dryRun: $dryRun) {{ rowCount changedRowCount keptCount
+            import{kind}(input: $input, dryRun: $dryRun) {{ rowCount changedRowCount uneditedRowCount keptCount
                 createdLabels ignoredColumns changes {{ row name field before after }} }} }}"
     )
 }
@@ -59,9 +60,13 @@ async fn export(gateway: &Gateway, kind: &str, separator: &str) -> String {
     }
 }
 
-/// The lines of an export below its header.
+/// The lines of an export below its header, without their versions.
 async fn lines(gateway: &Gateway, kind: &str) -> Vec<String> {
-    export(gateway, kind, "COMMA").await.split_terminator("\r\n").skip(1).map(Into::into).collect()
+    let file = export(gateway, kind, "COMMA").await;
+    file.split_terminator("\r\n")
+        .skip(1)
+        .map(|line| line.rsplit_once(',').unwrap().0.into())
+        .collect()
 }
 
 async fn create(gateway: &Gateway, kind: &str, input: Value) -> Value {

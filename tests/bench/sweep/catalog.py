@@ -6,6 +6,7 @@ NAMES = "{ nodes { id qualifiedName } }"
 LABELS = "description owners { name } tags { name } terms { name }"
 COLUMNS = f"columns {{ nodes {{ name dataType {LABELS} }} }}"
 VERSIONS = "schemaVersions { nodes { version columns { name } changes { kind column } } }"
+EDITS = "{ nodes { editId actor changes { field before after } } }"
 FILTERS = [
     "{}",
     '{source: "shop"}',
@@ -60,6 +61,9 @@ QUERIES = [
     'terms(filter: {category: "area3"}) { totalCount nodes { name } }',
     "terms(filter: {statuses: [DRAFT]}) { totalCount nodes { name } }",
     "owners { totalCount nodes { name assets { totalCount } } }",
+    f"edits {EDITS}",
+    f"edits(filter: {{subjectId: $table_id}}) {EDITS}",
+    f"tables(first: 100) {{ nodes {{ edits(first: 5) {EDITS} }} }}",
     "exportTerms { rowCount csv totalCount }",
     "exportDictionary { rowCount csv }",
     "exportDictionary(filter: {tags: [$tag]}, first: 500) { rowCount csv }",
@@ -84,6 +88,7 @@ MUTATIONS = [
     "setDescription(assetId: $column_id, description: $fresh) { id }",
     "setDescription(assetId: $wide_table_id, description: $fresh) { id }",
     "addTags(assetId: $wide_table_id, tagIds: [$new_tag_id]) { id }",
+    "revertEdit(id: $new_edit_id) { id }",
     "deleteAsset(id: $new_table_id) { id }",
     "mergeAssets(from: $new_table_id, into: $table_id) { id }",
     "createTag(input: {name: $fresh}) { id }",

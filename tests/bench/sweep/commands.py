@@ -22,6 +22,8 @@ def cases(size: Sizes) -> list[Case]:
         command("export terms"),
         command("export dictionary --database $database"),
         command("export dictionary"),
+        command("history $table"),
+        command("revert $new_edit_id"),
         command("crawl shop", note="unchanged", things=size.source_tables),
         command("check --table $checked_table", status=1),
         command("check", status=1, things=rules),

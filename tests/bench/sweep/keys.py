@@ -58,6 +58,8 @@ ASKED = {
     "new_term_id": "mutation createTerm(input: {name: $fresh}) { id }",
     "new_owner_id": "mutation createOwner(input: {name: $fresh}) { id }",
     "new_classification_id": "mutation createClassification(input: {name: $fresh}) { id }",
+    "new_edit_id": """mutation setDescription(assetId: $table_id, description: $fresh)
+        { edits(first: 1) { nodes { editId } } }""",
     "new_edge_id": "mutation addLineageEdge(input: {from: $table_id, to: $new_table_id}) { edgeId }",
     "new_rule_id": f"mutation createQualityRule(input: {{{FAILING}}}) {{ id }}",
     "new_schema_rule_id": """mutation createQualityRule(input:

@@ -40,6 +40,8 @@ pub(crate) struct Editor<'a> {
     columns: FxHashMap<AssetId, Vec<AssetId>>,
     outranked: FxHashMap<AssetId, BTreeMap<Origin, String>>,
     redescribed: FxHashSet<AssetId>,
+    /// What the descriptions that have a history were before this editor set them.
+    replaced: BTreeMap<(AssetId, Origin), Option<String>>,
     aliases: Vec<(AssetId, Path)>,
     properties: FxHashMap<(AssetId, Origin), Properties>,
     facts: FxHashMap<AssetId, TableFacts>,
@@ -61,6 +63,7 @@ impl<'a> Editor<'a> {
             columns: Default::default(),
             outranked: Default::default(),
             redescribed: Default::default(),
+            replaced: Default::default(),
             aliases: Default::default(),
             properties: Default::default(),
             facts: Default::default(),
@@ -237,12 +240,16 @@ impl Editor<'_> {
         let mut all = outranked.clone();
         let asset = &mut self[id];
         all.extend(asset.description_origin.zip(asset.description.take()));
-        match text {
+        let before = match text {
             // A source's comment may hold a NUL, which Postgres can't store.
             Some(text) => all.insert(origin, text.replace('\0', "")),
             None => all.remove(&origin),
         };
         (asset.description_origin, asset.description) = all.pop_last().unzip();
+        // Other origins' texts live on in their sources, and so does a text that is first pushed.
+        if origin == Origin::Person || (origin == Origin::Api && before.is_some()) {
+            self.replaced.entry((id, origin)).or_insert(before);
+        }
         if all != outranked {
             self.redescribed.insert(id);
         }
@@ -251,15 +258,16 @@ impl Editor<'_> {
         }
     }
 
+    fn descriptions(&self, id: AssetId) -> BTreeMap<Origin, String> {
+        let mut all = self.outranked.get(&id).cloned().unwrap_or_default();
+        all.extend(self[id].description_origin.zip(self[id].description.clone()));
+        all
+    }
+
     /// Gives `to` each origin's description of `from`, where it has none from that origin.
     pub fn inherit_descriptions(&mut self, from: AssetId, to: AssetId) {
-        let all = |id: AssetId| {
-            let mut all = self.outranked.get(&id).cloned().unwrap_or_default();
-            all.extend(self[id].description_origin.zip(self[id].description.clone()));
-            all
-        };
-        let (mut inherited, own) = (all(from), all(to));
-        inherited.extend(own);
+        let mut inherited = self.descriptions(from);
+        inherited.extend(self.descriptions(to));
         for (origin, text) in inherited {
             self.describe(to, origin, Some(&text));
         }

@@ -71,6 +71,10 @@ impl Editor<'_> {
 
     pub(super) async fn write_descriptions(&mut self) -> Result<()> {
         use outranked_description::{Entity, Model};
+        for ((id, origin), before) in take(&mut self.replaced) {
+            let after = self.descriptions(id).remove(&origin);
+            self.tx.record_description(&self.drafts[&id].asset, origin, before, after);
+        }
         let (tenant_id, ids) = (self.tx.tenant(), take(&mut self.redescribed));
         let mut rows = Vec::new();
         for &asset_id in &ids {

@@ -85,6 +85,7 @@ impl Trial<'_> {
             let how = match link.edge.origin {
                 Origin::Dbt => "that a dbt project declares",
                 Origin::Person => "drawn by hand",
+                Origin::Pipeline => "that a pipeline copies along",
                 _ => "that its job reports",
             };
             let reason = format!("{reason} (by an edge {how})");

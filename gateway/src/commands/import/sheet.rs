@@ -13,7 +13,7 @@ use veinway_model::{BadRow, MAX_SHEET_BYTES, SheetChange};
 
 use crate::commands::{
     client::{Refusal, Server},
-    output::{Output, plain, table},
+    output::{Output, plain, shortened, table},
 };
 
 const SHOWN_CHARS: usize = 40;
@@ -28,6 +28,9 @@ pub struct Sheet {
     /// Let an empty cell remove a value, and a list lose the names that its cell leaves out
     #[arg(long)]
     replace: bool,
+    /// Let exported rows also replace what has changed in the catalog since their export
+    #[arg(long)]
+    overwrite: bool,
     /// Create the owners, tags and terms that cells name and the catalog lacks
     #[arg(long)]
     create_labels: bool,
@@ -48,6 +51,7 @@ pub struct Sheet {
 struct Report {
     row_count: usize,
     changed_row_count: usize,
+    unedited_row_count: usize,
     changes: Vec<SheetChange>,
     created_labels: Vec<String>,
     kept_count: usize,
@@ -65,12 +69,13 @@ impl Sheet {
             "encoding": self.encoding,
             "sheet": self.sheet,
             "replace": self.replace,
+            "overwrite": self.overwrite,
             "createLabels": self.create_labels,
             "progressKey": key,
         });
         let import = format!(
             "mutation($input: SheetInput!, $dryRun: Boolean!) {{
-                answer: {field}(input: $input, dryRun: $dryRun) {{ rowCount changedRowCount keptCount
+                answer: {field}(input: $input, dryRun: $dryRun) {{ rowCount changedRowCount uneditedRowCount keptCount
                     createdLabels ignoredColumns changes {{ row name field before after }} }} }}"
         );
         let (variables, bar) =
@@ -132,10 +137,7 @@ impl Sheet {
 
 impl Report {
     fn summary(&self) -> String {
-        let short = |text: &Option<String>| match text.as_deref().unwrap_or("-") {
-            long if long.chars().count() > SHOWN_CHARS => format!("{long:.SHOWN_CHARS$}…"),
-            text => text.into(),
-        };
+        let short = |text| shortened(text, SHOWN_CHARS);
         let mut lines = Vec::new();
         if !self.changes.is_empty() {
             let rows =
