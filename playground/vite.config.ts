@@ -9,7 +9,7 @@ export default defineConfig({
   server: {
     // The gateway refuses a foreign `Origin`, so the proxy speaks as the gateway's own page.
     proxy: {
-      "^/graph(ql|iql/examples)$": {
+      "^/(graphql$|graphiql/examples$|v1/import/dbt)": {
         target: gateway,
         ws: true,
         changeOrigin: true,

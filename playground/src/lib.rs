@@ -15,7 +15,7 @@ pub const CONTENT_SECURITY_POLICY: &str = "default-src 'self'; style-src 'self' 
 
 /// The addresses of the explorer's views, as route patterns. Each is answered with `index.html`,
 /// whose script then draws the view.
-pub const VIEWS: [&str; 12] = [
+pub const VIEWS: [&str; 14] = [
     "/",
     "/search",
     "/asset/{id}",
@@ -28,6 +28,8 @@ pub const VIEWS: [&str; 12] = [
     "/glossary/{id}",
     "/sources",
     "/pipelines",
+    "/manage",
+    "/manage/{section}",
 ];
 
 /// A page or one of its assets.

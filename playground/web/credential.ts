@@ -16,7 +16,23 @@ export function saveCredential(key: string, tenant: string | null, remember: boo
   (remember ? localStorage : sessionStorage).setItem(ITEM, JSON.stringify(headers));
 }
 
-export function forgetCredential() {
+function forgetCredential() {
   sessionStorage.removeItem(ITEM);
   localStorage.removeItem(ITEM);
+}
+
+/** Signs out of every tab of this browser, since each may hold a copy of the key. */
+export function signOut() {
+  // A channel does not hear itself, so this tab's listener is reached through a second one.
+  const channel = new BroadcastChannel(ITEM);
+  channel.postMessage(null);
+  channel.close();
+  forgetCredential();
+}
+
+export function onSignOut(listener: () => void) {
+  new BroadcastChannel(ITEM).onmessage = () => {
+    forgetCredential();
+    listener();
+  };
 }

@@ -1,6 +1,7 @@
 // What the explorer's tests share.
 
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 
 import { newPage, startBrowser, startGateway } from "./harness.js";
 
@@ -28,21 +29,42 @@ export async function startExplorer(t, ...gatewayOptions) {
   const idOf = async (name) =>
     (await ask("query ($name: String!) { asset(name: $name) { id } }", { name })).asset.id;
 
+  const record = (job, sql) =>
+    ask("mutation ($input: RecordSqlInput!) { recordSql(input: $input) { targetTables } }", {
+      input: { job, sql },
+    });
+
+  /** Saves a rule on the table with this name, runs it, and returns its id. */
+  async function runRule(table, rule) {
+    const { created } = await ask(
+      "mutation ($input: CreateQualityRuleInput!) { created: createQualityRule(input: $input) { id } }",
+      { input: { tableId: await idOf(table), ...rule } },
+    );
+    await rerun(created.id);
+    return created.id;
+  }
+
+  const rerun = (id) =>
+    ask("mutation ($id: ID!) { runQualityChecks(ruleIds: [$id], wait: true) { id } }", { id });
+
   const visit = (name, walk, { expected, ...options } = {}) =>
     t.test(name, async () => {
       const { page, problems } = await newPage(browser, origin, {
         reducedMotion: "reduce",
         ...options,
       });
-      await walk(page);
+      try {
+        await walk(page);
+      } finally {
+        await page.context().close();
+      }
       assert.deepEqual(
         problems.filter((problem) => !expected?.test(problem)),
         [],
       );
-      await page.context().close();
     });
 
-  return { origin, ask, idOf, visit };
+  return { origin, ask, idOf, record, runRule, rerun, visit };
 }
 
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
@@ -65,3 +87,33 @@ export async function draws(page, names) {
     );
   }, names.toSorted().join());
 }
+
+export const article = (within, name) => within.getByRole("article", { name, exact: true });
+
+/** Fills the fields of the open panel by their labels, sends it, and waits for it to close. */
+export async function submit(page, fields, action = "Save") {
+  const form = page.getByRole("dialog");
+  for (const [label, value] of Object.entries(fields))
+    await form.getByLabel(label, { exact: true }).fill(value);
+  await button(form, action).click();
+  await form.waitFor({ state: "detached" });
+}
+
+export async function confirm(page, answer) {
+  const question = page.getByRole("alertdialog");
+  await button(question, answer).click();
+  await question.waitFor({ state: "detached" });
+}
+
+export async function downloadBy(page, name) {
+  const [download] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
+  return { name: download.suggestedFilename(), content: await readFile(await download.path()) };
+}
+
+/** Routes the requests for the operation with this name to `handle`. */
+export const intercept = (page, operation, handle) =>
+  page.route("/graphql", (route) =>
+    new RegExp(`(query|mutation) ${operation}\\b`).test(route.request().postData())
+      ? handle(route)
+      : route.fallback(),
+  );

@@ -11,7 +11,7 @@ const RULES = {
   range: ["id", { "At least": "1", "At most": "30" }],
   regex: ["name", { "Regular expression": "^Product " }],
   enum: ["category", { "Values, one to a line": "Books\nGarden\nKitchen\n" }],
-  foreignKey: ["id", { "Other table": "ods.orders", "Its column": "product_id" }],
+  foreignKey: ["id", { "Other table": "ods.orders", "Its columns": "product_id" }],
   volume: [null, { "At least": "30" }],
   volumeChange: [null, { "At most": "0.5" }],
   distinctCount: ["category", { "At most": "3" }],
@@ -19,22 +19,19 @@ const RULES = {
   singleValue: ["id", { "At least": "465" }],
   compare: ["id", { "Other table": "ods.customers", "Greatest difference": "20000" }],
   schemaChange: [null],
-  customSql: [
-    null,
-    { "A query that returns the failing rows": "SELECT id FROM products WHERE id < 0" },
-  ],
+  customSql: [null, { "The query": "SELECT id FROM products WHERE id < 0" }],
 };
 
 async function createRule(page, check, [column, fields = {}]) {
   await button(page, "New rule").click();
   const form = page.getByRole("dialog");
-  await form.getByLabel("Name").fill(check);
-  await form.getByLabel("Check").selectOption(check);
+  await form.getByLabel("Name", { exact: true }).fill(check);
+  await form.getByLabel("Check", { exact: true }).selectOption(check);
   if (column) await form.getByLabel("Column", { exact: true }).selectOption(column);
   for (const [label, value] of Object.entries(fields)) {
     await form.getByLabel(label).fill(value);
     if (label === "Other table")
-      await page.getByRole("option", { name: value, exact: true }).click();
+      await page.getByRole("option", { name: new RegExp(`^${value} ods$`) }).click();
   }
   await form.getByLabel("Schedule").fill("");
   await button(form, "Create rule").click();
@@ -75,7 +72,7 @@ test("forms", { timeout: 300_000 }, async (t) => {
     await button(form, "Test connection").click();
     await shows(form, /Connected to SQLite/);
     await button(form, "Add and crawl").click();
-    await shows(page.getByRole("article", { name: "shop" }), "Succeeded");
+    await shows(page.getByRole("article", { name: "shop" }), /^Crawled/);
     assert.deepEqual(await ask('{ tables(filter: { source: "shop" }) { totalCount } }'), {
       tables: { totalCount: 2 },
     });

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { EventEmitter, once } from "node:events";
 import { test } from "node:test";
 
 import { newPage, startBrowser, startGateway } from "./harness.js";
@@ -30,6 +31,30 @@ test("GraphiQL", { timeout: 180_000 }, async (t) => {
     assert.equal(reply.errors, undefined);
     assert.ok(Object.values(reply.data).some((value) => value !== null));
     assert.deepEqual(problems, []);
+  });
+
+  await t.test("subscribes again when the connection is lost", async () => {
+    const { page } = await newPage(browser, origin);
+    const subscriptions = new EventEmitter();
+    await page.routeWebSocket("/graphql", (socket) => {
+      const server = socket.connectToServer();
+      socket.onMessage((message) => {
+        server.send(message);
+        if (JSON.parse(message).type === "subscribe") subscriptions.emit("sent", socket);
+      });
+    });
+    await page.goto(
+      `/graphiql?${new URLSearchParams({ query: "subscription Changes { catalogChanges { actor } }" })}`,
+    );
+    await page.locator(".CodeMirror").nth(3).waitFor({ state: "attached" });
+    const [[socket]] = await Promise.all([
+      once(subscriptions, "sent"),
+      page.getByRole("button", { name: /^Execute query/ }).click(),
+    ]);
+
+    const [[next]] = await Promise.all([once(subscriptions, "sent"), socket.close({ code: 1001 })]);
+    assert.notEqual(next, socket);
+    await page.getByRole("button", { name: /^Stop query/ }).waitFor();
   });
 
   await t.test("runs the query and variables of a link", async () => {

@@ -9,7 +9,8 @@ import { createInterface } from "node:readline";
 
 import { chromium } from "playwright-core";
 
-const binary = join(import.meta.dirname, "../../../target/debug/veinway");
+const binary =
+  process.env.VEINWAY_BINARY ?? join(import.meta.dirname, "../../../target/debug/veinway");
 
 export const newFolder = () => mkdtemp(join(tmpdir(), "veinway-"));
 

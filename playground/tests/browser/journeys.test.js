@@ -6,22 +6,11 @@ import { test } from "node:test";
 import { button, draws, link, region, shows, startExplorer } from "./explorer.js";
 
 test("journeys on the demo", { timeout: 300_000 }, async (t) => {
-  const { ask, idOf, visit } = await startExplorer(t);
+  const { ask, runRule, visit } = await startExplorer(t);
 
   /** Saves and runs a rule that the demo's planted fault breaks. */
-  async function raiseAlert(name) {
-    const input = {
-      name,
-      tableId: await idOf("dws.daily_sales"),
-      column: "region",
-      check: { notNull: {} },
-    };
-    const { rule } = await ask(
-      "mutation ($input: CreateQualityRuleInput!) { rule: createQualityRule(input: $input) { id } }",
-      { input },
-    );
-    await ask("mutation ($id: ID!) { runQualityChecks(ruleIds: [$id], wait: true) { id } }", rule);
-  }
+  const raiseAlert = (name) =>
+    runRule("dws.daily_sales", { name, column: "region", check: { notNull: {} } });
 
   await visit("find a table and edit it", async (page) => {
     await page.goto("/");
@@ -46,7 +35,7 @@ test("journeys on the demo", { timeout: 300_000 }, async (t) => {
     await page.getByRole("menuitem", { name: "Create “finance”" }).click();
     await link(region(page, "Tags"), "finance").waitFor();
     await button(page, "Remove Analytics").click();
-    await link(region(page, "Owners"), "Analytics").waitFor({ state: "detached" });
+    await link(region(page, "Owners"), /^Analytics$/).waitFor({ state: "detached" });
 
     await button(page, "lifetime_value").click();
     await button(page.getByRole("dialog", { name: "lifetime_value" }), "Add a term").click();

@@ -1,14 +1,10 @@
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
 import { test } from "node:test";
 
-import { button, draws, link, region, shows, startExplorer } from "./explorer.js";
-
-const RECORD =
-  "mutation ($job: String!, $sql: String!) { recordSql(input: { job: $job, sql: $sql }) { targetTables } }";
+import { button, downloadBy, draws, link, region, shows, startExplorer } from "./explorer.js";
 
 test("diagrams", { timeout: 300_000 }, async (t) => {
-  const { ask, idOf, visit } = await startExplorer(t);
+  const { idOf, record, visit } = await startExplorer(t);
   const lineageOf = async (name, search = "") => `/asset/${await idOf(name)}/lineage?${search}`;
 
   await visit("follow the direction, the depth, the jobs and what is expanded", async (page) => {
@@ -54,21 +50,17 @@ test("diagrams", { timeout: 300_000 }, async (t) => {
     await page.mouse.up();
     assert.ok((await region(page, "daily_sales").boundingBox()).y > middle.y + 50);
 
-    const [download] = await Promise.all([
-      page.waitForEvent("download"),
-      button(page, "Export a picture").click(),
-    ]);
-    const png = await readFile(await download.path());
-    assert.equal(download.suggestedFilename(), "dws.daily_sales.png");
+    const { name, content: png } = await downloadBy(page, "Export a picture");
+    assert.equal(name, "dws.daily_sales.png");
     assert.equal(png.toString("latin1", 1, 4), "PNG");
     assert.ok(png.readUInt32BE(16) > 3 * left.width, "it is as wide as the three boxes");
   });
 
   await visit("draw a cycle, and a table that feeds itself", async (page) => {
-    await ask(RECORD, {
-      job: "loop",
-      sql: "INSERT INTO x.b (n) SELECT n FROM x.a; INSERT INTO x.a (n) SELECT n + 1 FROM x.b; INSERT INTO x.a (n) SELECT n * 2 FROM x.a",
-    });
+    await record(
+      "loop",
+      "INSERT INTO x.b (n) SELECT n FROM x.a; INSERT INTO x.a (n) SELECT n + 1 FROM x.b; INSERT INTO x.a (n) SELECT n * 2 FROM x.a",
+    );
     await page.goto(await lineageOf("x.a", `column=${await idOf("x.a.n")}`));
     await shows(page, "n + 1");
     await draws(page, ["a", "b"]);
@@ -84,7 +76,7 @@ test("diagrams", { timeout: 300_000 }, async (t) => {
         const sql = edges
           .map(([from, to]) => `INSERT INTO ${schema}.t${to} (n) SELECT n FROM ${schema}.t${from}`)
           .join(";");
-        await ask(RECORD, { job: schema, sql });
+        await record(schema, sql);
         const step = (tables) =>
           edges.filter(([from]) => tables.includes(from)).map(([, to]) => to);
         const names = (tables) => [...tables].map((n) => `t${n}`);
@@ -123,7 +115,7 @@ test("diagrams", { timeout: 300_000 }, async (t) => {
       { length: 520 },
       (_, n) => `INSERT INTO ${table(n + 1)} (id) SELECT id FROM ${table(n >> 2)};`,
     );
-    await ask(RECORD, { job: "big", sql: steps.join("\n") });
+    await record("big", steps.join("\n"));
     await page.goto(await lineageOf(table(0), "depth=10"));
     await shows(page, "Only the nearest 500 assets are drawn.");
     await region(page, "t0").waitFor();

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { button, link, region, shows, startExplorer } from "./explorer.js";
+import { article, button, confirm, link, region, shows, startExplorer } from "./explorer.js";
 import { newFolder, veinway } from "./harness.js";
 
 const PUT_TABLE = "mutation ($input: PutTableInput!) { table: putTable(input: $input) { id } }";
@@ -60,6 +60,15 @@ test("pages", { timeout: 300_000 }, async (t) => {
         "/glossary": "Revenue",
         "/sources": "搜索索引",
         "/pipelines": "未启用同步管道",
+        [`${table}/lineage?table=1`]: "导出 CSV",
+        [`${table}/edits`]: "新增",
+        "/manage": "沿血缘传播",
+        "/manage/classifications": "新建分类",
+        "/manage/owners": "新建负责人",
+        "/manage/imports": "导入 dbt 项目",
+        "/manage/channels": "新建渠道",
+        "/manage/keys": "新建密钥",
+        "/manage/audit": "审计记录",
         "/asset/nothing": "资产不存在",
       };
       for (const [path, text] of Object.entries(views)) {
@@ -119,7 +128,7 @@ test("pages", { timeout: 300_000 }, async (t) => {
   });
 
   await visit(
-    "say when the gateway is away, and try again",
+    "say when the gateway is away, and recover when it is back",
     async (page) => {
       await page.goto("/");
       await region(page, "Tables").waitFor();
@@ -127,7 +136,6 @@ test("pages", { timeout: 300_000 }, async (t) => {
       await link(page, "Glossary").click();
       await shows(page, "The gateway did not answer.");
       await page.unroute("/graphql");
-      await button(page, "Try again").click();
       await link(page, "Revenue").waitFor();
     },
     { expected: /ERR_FAILED/ },
@@ -166,13 +174,35 @@ test("with authentication", { timeout: 300_000 }, async (t) => {
       await tab.locator(".CodeMirror").nth(3).waitFor({ state: "attached" });
       await tab.getByRole("button", { name: /^Execute query/ }).click();
       await shows(tab.locator(".result-window"), "shop.orders");
-      await tab.close();
+      await tab.goto("/glossary");
+      await shows(tab, "No terms yet");
 
       await link(page, "Alerts").click();
       await shows(page, /^Live$/);
       await button(page, "Preferences").click();
       await page.getByRole("menuitem", { name: "Sign out" }).click();
       await button(page, "Sign in").waitFor();
+      await button(tab, "Sign in").waitFor();
+    },
+    refusals,
+  );
+
+  await visit(
+    "an admin makes a key that works, and revokes it",
+    async (page) => {
+      await page.goto("/manage/keys");
+      await signIn(page, admin);
+      await button(page, "New key").click();
+      await page.getByLabel("Name").fill("ci");
+      await page.getByLabel("Role").selectOption("INGESTER");
+      await button(page, "Create key").click();
+      const authorization = `Bearer ${await page.locator(".token").textContent()}`;
+      const { viewer } = await ask("{ viewer { role } }", {}, { authorization });
+      assert.equal(viewer.role, "INGESTER");
+      await button(page, "Done").click();
+      await button(article(page, "ci"), "Revoke").click();
+      await confirm(page, "Revoke");
+      await shows(article(page, "ci"), "Revoked");
     },
     refusals,
   );
@@ -184,6 +214,10 @@ test("with authentication", { timeout: 300_000 }, async (t) => {
       await signIn(page, viewer);
       await shows(page, "Nobody has described this yet.");
       assert.equal(await page.getByRole("main").getByRole("button").count(), 0);
+      await link(page, "Manage").click();
+      await shows(page, "None yet");
+      assert.equal(await page.getByRole("main").getByRole("button").count(), 0);
+      assert.equal(await link(page, "API keys").count(), 0);
 
       const { apiKeys } = await ask("{ apiKeys { nodes { id name } } }", {}, asAdmin);
       const { id } = apiKeys.nodes.find(({ name }) => name === "viewer");

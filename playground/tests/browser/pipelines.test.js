@@ -1,8 +1,9 @@
+import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { test } from "node:test";
 
-import { link, region, shows, startExplorer } from "./explorer.js";
+import { button, confirm, link, region, shows, startExplorer, submit } from "./explorer.js";
 
 /** A stand-in for Kafka Connect that accepts any settings, and is down for all else. */
 async function startConnect(t) {
@@ -27,23 +28,25 @@ test("pipelines", { timeout: 300_000 }, async (t) => {
     "200ms",
   ]);
 
-  await visit("are listed with their state, lag and last error", async (page) => {
+  await visit("are created, listed with their state, lag and last error, and run", async (page) => {
     await page.goto("/");
     await link(page, "Pipelines").click();
     await shows(page, "No pipelines yet");
 
     await ask(
-      `mutation { putTable(input: { name: "shop.dbo.users", columns: [{ name: "id", dataType: "int", isPrimaryKey: true }] }) { id } }`,
+      `mutation { putTable(input: { name: "shop.dbo.users", columns: [{ name: "id", dataType: "int", isPrimaryKey: true }, { name: "email", dataType: "varchar(80)" }] }) { id } }`,
     );
-    const input = {
-      name: "copy",
-      source: { url: `sqlserver://app:secret@${address}/shop` },
-      target: { url: `oracle://app:secret@${address}/dw` },
-      tables: [{ from: "dbo.users" }],
-    };
-    await ask("mutation ($input: CreatePipelineInput!) { createPipeline(input: $input) { id } }", {
-      input,
-    });
+    await button(page, "New pipeline").click();
+    const urlOf = (end) => page.getByRole("group", { name: end, exact: true }).getByLabel("URL");
+    await urlOf("From").fill(`sqlserver://app:secret@${address}/shop`);
+    await urlOf("To").fill(`oracle://app:secret@${address}/dw`);
+    await submit(
+      page,
+      { Name: "copy", "Table to copy": "dbo.users", "Columns to mask": "email" },
+      "Create and start",
+    );
+    const saved = await ask('{ pipeline(name: "copy") { tables { columns { name mask } } } }');
+    assert.deepEqual(saved.pipeline.tables, [{ columns: [{ name: "email", mask: true }] }]);
 
     const pipeline = region(page, "copy");
     await shows(pipeline.locator("header"), "Unknown");
@@ -51,5 +54,15 @@ test("pipelines", { timeout: 300_000 }, async (t) => {
     await shows(pipeline, /Kafka Connect/);
     await link(pipeline, "See lineage").click();
     await region(page, "users").first().waitFor();
+
+    await page.goBack();
+    await button(pipeline, "Pause").click();
+    await button(pipeline, "Resume").click();
+    await button(pipeline, "Pause").waitFor();
+    await button(pipeline, "Delete copy").click();
+    await confirm(page, "Delete");
+    await button(pipeline, "Stop waiting").click();
+    await confirm(page, "Forget it");
+    await shows(page, "No pipelines yet");
   });
 });

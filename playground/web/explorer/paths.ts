@@ -29,11 +29,33 @@ export function useViewState() {
         next.delete(name);
         for (const each of [value ?? []].flat()) next.append(name, each);
       }
-      setParams(next, { replace: true });
+      setParams(next, { replace: true, state: history.state as unknown });
     },
     [setParams],
   );
   return [params, change] as const;
+}
+
+/**
+ * A panel that is open while the address has this parameter, whose value tells what it shows.
+ * Opening it is a step in the browser's history, so Back closes it.
+ */
+export function usePanel(param: string) {
+  const [params, setParams] = useSearchParams();
+  function open(value = "new") {
+    const next = new URLSearchParams(location.search);
+    next.set(param, value);
+    setParams(next, { state: param });
+  }
+  function close() {
+    const next = new URLSearchParams(location.search);
+    if (!next.has(param)) return;
+    const wasOpenedHere = history.state === param;
+    next.delete(param);
+    setParams(next, { replace: true });
+    if (wasOpenedHere) history.back();
+  }
+  return { shown: params.get(param), open, close };
 }
 
 export const toggled = (list: string[], value: string) =>

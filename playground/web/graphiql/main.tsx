@@ -1,27 +1,35 @@
 import { explorerPlugin } from "@graphiql/plugin-explorer";
-import { createGraphiQLFetcher } from "@graphiql/toolkit";
+import { createGraphiQLFetcher, type Fetcher } from "@graphiql/toolkit";
 import { GraphiQL } from "graphiql";
+import { createClient } from "graphql-ws";
 import { createRoot } from "react-dom/client";
 
-import { credentialHeaders } from "../credential";
+import { credentialHeaders, onSignOut } from "../credential";
+import { RECONNECTING } from "../socket";
 import { prepareTabs } from "./tabs";
 
 import "graphiql/style.css";
 import "@graphiql/plugin-explorer/style.css";
 import "./style.css";
 
-const endpoint = `${location.origin}/graphql`;
-
-// A browser cannot set headers on a WebSocket, so for subscriptions the fetcher
-// sends those of the headers editor as the payload of `connection_init`.
-const fetcher = createGraphiQLFetcher({
-  url: endpoint,
-  subscriptionUrl: endpoint.replace(/^http/, "ws"),
-  enableIncrementalDelivery: false,
+const fetcher: Fetcher = (params, options) => {
   // Whoever signed in to the explorer is signed in here, unless the headers editor says otherwise.
-  headers: credentialHeaders(),
-  wsConnectionParams: credentialHeaders(),
-});
+  const headers = credentialHeaders();
+  return createGraphiQLFetcher({
+    url: `${location.origin}/graphql`,
+    enableIncrementalDelivery: false,
+    headers,
+    // A browser cannot set headers on a WebSocket, so they go as the payload of `connection_init`.
+    // The client connects only if the operation is a subscription.
+    wsClient: createClient({
+      ...RECONNECTING,
+      connectionParams: { ...headers, ...options?.headers },
+    }),
+  })(params, options);
+};
+
+// That ends the subscriptions, and clears the replies that were read with the key.
+onSignOut(() => location.reload());
 
 const container = document.getElementById("graphiql");
 if (!container) throw new Error("The page has no #graphiql element");

@@ -3,7 +3,7 @@ import { Link } from "wouter";
 
 import { graphql } from "../api/generated";
 import type { AlertQuery, CauseKind } from "../api/generated/graphql";
-import { useAnswer } from "../api/hooks";
+import { POLLED, useAnswer } from "../api/hooks";
 import { t, word } from "../i18n";
 import { dateTime } from "../i18n/format";
 import { paths } from "../paths";
@@ -69,7 +69,7 @@ export type Alert = Extract<AlertQuery["node"], { title: string }>;
 
 export function AlertDetail({ id }: { id: string }) {
   return (
-    <Loaded answer={useAnswer(AlertDetails, { id })}>
+    <Loaded answer={useAnswer(AlertDetails, { id }, POLLED)}>
       {({ node }) =>
         node && "title" in node ? (
           <>
@@ -95,6 +95,7 @@ function Summary({ alert }: { alert: Alert }) {
       <div className="stack tight">
         <div className="row wrap">
           <h2 className="headline">{alert.title}</h2>
+          {alert.kind === "CHECK_ERROR" && <Status value="ERROR" />}
           <Status value={alert.severity} />
           <Status value={alert.state} />
         </div>

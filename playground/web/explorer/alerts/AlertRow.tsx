@@ -1,8 +1,8 @@
-import { CircleCheck, Info, OctagonAlert, TriangleAlert } from "lucide-react";
+import { CircleCheck, CircleQuestionMark, Info, OctagonAlert, TriangleAlert } from "lucide-react";
 import { Link } from "wouter";
 
 import { graphql } from "../api/generated";
-import type { AlertRowFragment } from "../api/generated/graphql";
+import type { AlertRowFragment, Severity } from "../api/generated/graphql";
 import { word } from "../i18n";
 import { paths } from "../paths";
 import { Status, toneOf } from "../ui/Badge";
@@ -11,6 +11,7 @@ import { Ago, Prose } from "../ui/text";
 graphql(`
   fragment AlertRow on Alert {
     id
+    kind
     title
     message
     state
@@ -21,6 +22,9 @@ graphql(`
     }
   }
 `);
+
+/** Worst first. */
+export const SEVERITIES: Severity[] = ["CRITICAL", "WARNING", "INFO"];
 
 const ICONS = { CRITICAL: OctagonAlert, WARNING: TriangleAlert, INFO: Info, RESOLVED: CircleCheck };
 
@@ -35,7 +39,9 @@ interface Props {
 
 export function AlertRow({ alert, brief, isCurrent, search = "", onClick }: Props) {
   const level = alert.state === "RESOLVED" ? alert.state : alert.severity;
-  const Icon = ICONS[level];
+  // A rule that could not run says nothing about the data, whatever its severity.
+  const isUnknown = alert.kind === "CHECK_ERROR" && level !== "RESOLVED";
+  const Icon = isUnknown ? CircleQuestionMark : ICONS[level];
   return (
     <Link
       className="item top alert-row"
@@ -45,7 +51,7 @@ export function AlertRow({ alert, brief, isCurrent, search = "", onClick }: Prop
     >
       <span
         className="kind-icon"
-        data-tone={toneOf(level)}
+        data-tone={toneOf(isUnknown ? "ERROR" : level)}
         role="img"
         aria-label={word(level)}
         title={word(level)}
@@ -54,7 +60,8 @@ export function AlertRow({ alert, brief, isCurrent, search = "", onClick }: Prop
       </span>
       <span className="grow">
         <span className="row spread">
-          <strong className="truncate">{alert.title}</strong>
+          <strong className="grow truncate">{alert.title}</strong>
+          {alert.kind === "CHECK_ERROR" && <Status value="ERROR" />}
           {alert.state === "ACKNOWLEDGED" && <Status value={alert.state} />}
         </span>
         <span className="muted truncate">

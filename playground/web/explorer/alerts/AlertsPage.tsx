@@ -5,17 +5,17 @@ import { use, useState } from "react";
 
 import { graphql } from "../api/generated";
 import type { AlertState, Severity } from "../api/generated/graphql";
-import { usePages } from "../api/hooks";
+import { POLLED, usePages } from "../api/hooks";
 import { t, word } from "../i18n";
 import { useViewState } from "../paths";
 import { Badge } from "../ui/Badge";
 import { Page } from "../ui/Card";
 import { Segments } from "../ui/controls";
-import { EnumOptions } from "../ui/forms";
+import { EnumOptions } from "../ui/fields";
 import { ListDetail } from "../ui/ListDetail";
 import { Empty, Loaded, More } from "../ui/states";
 import { AlertDetail } from "./AlertDetail";
-import { AlertRow } from "./AlertRow";
+import { AlertRow, SEVERITIES } from "./AlertRow";
 import { StreamContext } from "./stream";
 
 const Alerts = graphql(`
@@ -41,13 +41,15 @@ export function AlertsPage({ id }: { id?: string }) {
     Alerts,
     { filter: { states, severities: severity && [severity] } },
     (data) => data.alerts,
+    POLLED,
   );
-  // With none chosen, a wide screen has room for the newest. That one stays when a newer arrives,
-  // so that nobody acknowledges an alert which they have not read.
-  const [kept, keep] = useState<string>();
-  const fallback = (alerts.data?.find((alert) => alert.id === kept) ?? alerts.data?.[0])?.id;
-  if (fallback !== kept) keep(fallback);
-  const chosen = id ?? fallback;
+  // With none chosen, a wide screen has room for the newest. That one stays when a newer arrives
+  // or it resolves, so that nobody acknowledges an alert which they have not read.
+  const filter = [shown, severity].join();
+  const [kept, keep] = useState<{ filter: string; id: string }>();
+  const newest = alerts.data?.[0]?.id;
+  if (newest && kept?.filter !== filter) keep({ filter, id: newest });
+  const chosen = id ?? (kept?.filter === filter ? kept.id : undefined);
 
   const connection = (
     <span role="status">
@@ -73,7 +75,7 @@ export function AlertsPage({ id }: { id?: string }) {
           onChange={({ target }) => change({ severity: target.value || null })}
         >
           <option value="">{t("Any severity")}</option>
-          <EnumOptions values={["CRITICAL", "WARNING", "INFO"]} />
+          <EnumOptions values={SEVERITIES} />
         </select>
       </header>
       <Loaded answer={alerts}>

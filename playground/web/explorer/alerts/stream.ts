@@ -6,7 +6,8 @@ import { createContext, useEffect, useState } from "react";
 import { useDebouncedCallback } from "use-debounce";
 
 import { credentialHeaders } from "../../credential";
-import { endpoint, refreshView } from "../api/client";
+import { RECONNECTING } from "../../socket";
+import { refreshView } from "../api/client";
 import { graphql } from "../api/generated";
 import type { AlertEventsSubscription, AlertRowFragment } from "../api/generated/graphql";
 import { useSession } from "../api/session";
@@ -27,7 +28,6 @@ type AlertEvent = AlertEventsSubscription["qualityAlerts"];
 
 const PING_MS = 10_000;
 const RESTART_MS = 5000;
-const TOASTS = 3;
 
 /** Whether the stream is connected. */
 export const StreamContext = createContext(false);
@@ -41,12 +41,8 @@ function follow(
 ) {
   let timer: ReturnType<typeof setTimeout> | undefined;
   const client = createClient({
-    url: endpoint.replace(/^http/, "ws"),
+    ...RECONNECTING,
     connectionParams: credentialHeaders,
-    shouldRetry: () => true,
-    retryAttempts: Infinity,
-    retryWait: (tries) =>
-      new Promise((done) => setTimeout(done, Math.min(500 * 2 ** tries, RESTART_MS))),
     keepAlive: PING_MS,
     on: {
       connected: () => onLive(true),
@@ -97,11 +93,10 @@ export function useAlertStream() {
 
   useEffect(() => {
     function onEvent({ state, alert }: AlertEvent) {
-      setArrived((old) =>
-        [...old.filter(({ id }) => id !== alert.id), ...(state === "OPEN" ? [alert] : [])].slice(
-          -TOASTS,
-        ),
-      );
+      setArrived((old) => [
+        ...(state === "OPEN" ? [alert] : []),
+        ...old.filter(({ id }) => id !== alert.id),
+      ]);
       void refresh();
     }
     // The gateway ends the stream when the key or the cursor has expired. Reading the session
@@ -110,6 +105,7 @@ export function useAlertStream() {
     if (cursor) return follow(cursor, onEvent, setLive, renew);
   }, [cursor, dataUpdatedAt, errorUpdatedAt, refetch, refresh]);
 
-  const dismiss = (id: string) => setArrived((old) => old.filter((alert) => alert.id !== id));
+  const dismiss = (ids: string[]) =>
+    setArrived((old) => old.filter((alert) => !ids.includes(alert.id)));
   return { isLive, arrived, dismiss };
 }

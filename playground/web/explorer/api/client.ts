@@ -10,9 +10,7 @@ export type Document<Data, Variables> = DocumentTypeDecoration<Data, Variables> 
   toString(): string;
 };
 
-export const endpoint = `${location.origin}/graphql`;
-
-const client = new GraphQLClient(endpoint, { headers: credentialHeaders });
+const client = new GraphQLClient(`${location.origin}/graphql`, { headers: credentialHeaders });
 
 export async function request<Data, Variables extends object>(
   document: Document<Data, Variables>,
@@ -31,8 +29,14 @@ export async function request<Data, Variables extends object>(
 export const apiError = (error: unknown) =>
   error instanceof ClientError ? error.response.errors?.[0] : undefined;
 
-export const needsSignIn = (error: unknown) =>
-  apiError(error)?.extensions.code === "UNAUTHENTICATED";
+export const hasCode = (error: unknown, code: string) => apiError(error)?.extensions.code === code;
+
+/** A refusal that the page has put into words of its own. */
+export class Refusal extends Error {}
+
+/** What failed because the gateway or its store was away is asked for until they are back. */
+export const retryMs = (error: Error | null) =>
+  error !== null && (!apiError(error) || hasCode(error, "UNAVAILABLE")) && 5000;
 
 export const SESSION = "session";
 
@@ -40,7 +44,7 @@ export const cache: QueryClient = new QueryClient({
   queryCache: new QueryCache({
     onError(error, { queryKey }) {
       // A key can expire at any time. Asking for the session again brings up the sign-in page.
-      if (needsSignIn(error) && queryKey[0] !== SESSION) {
+      if (hasCode(error, "UNAUTHENTICATED") && queryKey[0] !== SESSION) {
         void cache.resetQueries({ queryKey: [SESSION] });
       }
     },
@@ -50,6 +54,7 @@ export const cache: QueryClient = new QueryClient({
     queries: {
       networkMode: "always",
       staleTime: 5000,
+      refetchInterval: ({ state }) => retryMs(state.error),
       retry: (failures, error) => failures < 2 && !apiError(error),
     },
     mutations: { networkMode: "always" },

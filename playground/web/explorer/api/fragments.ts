@@ -8,6 +8,10 @@ graphql(`
     kind
     name
     qualifiedName
+    status
+    source {
+      name
+    }
     ... on Table {
       tableType
     }
@@ -42,6 +46,7 @@ graphql(`
     terms {
       id
       name
+      status
     }
   }
 `);

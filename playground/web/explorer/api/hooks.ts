@@ -7,7 +7,7 @@ import {
 } from "@tanstack/react-query";
 import { useEffect, useMemo } from "react";
 
-import { type Document, refreshView, request } from "./client";
+import { type Document, refreshView, request, retryMs } from "./client";
 
 /** Kept with a query, so that "Open in GraphiQL" can list those of the view. */
 export type Operation = { query: string; variables: object };
@@ -25,6 +25,9 @@ interface Options<Data> {
   /** Shows the last answer while the one for new variables loads. */
   keepPrevious?: boolean;
 }
+
+/** For what changes without an event: a rule's latest result, an alert's message, a mute. */
+export const POLLED = { pollMs: () => 5000 };
 
 export function asking<Data, Variables extends object>(
   document: Document<Data, Variables>,
@@ -47,7 +50,7 @@ export function useAnswer<Data, Variables extends object>(
     ...asking(document, variables),
     enabled,
     placeholderData: keepPrevious ? keepPreviousData : undefined,
-    refetchInterval: ({ state }) => pollMs?.(state.data) ?? false,
+    refetchInterval: ({ state }) => pollMs?.(state.data) ?? retryMs(state.error),
   });
 }
 
@@ -79,7 +82,7 @@ export function usePages<Data, Variables extends { after?: string | null }, Item
     meta: { query, variables },
     enabled,
     placeholderData: keepPrevious ? keepPreviousData : undefined,
-    refetchInterval: ({ state }) => pollMs?.(state.data?.pages) ?? false,
+    refetchInterval: ({ state }) => pollMs?.(state.data?.pages) ?? retryMs(state.error),
   });
 
   const { data, error, hasNextPage, isFetching, fetchNextPage, refetch } = pages;

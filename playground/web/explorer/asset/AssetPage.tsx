@@ -4,6 +4,7 @@ import { SearchX } from "lucide-react";
 import { lazy, type ReactNode } from "react";
 import { Link, Redirect } from "wouter";
 
+import { History } from "../history/History";
 import { t, word } from "../i18n";
 import { paths } from "../paths";
 import { QualityTab } from "../quality/QualityTab";
@@ -14,9 +15,9 @@ import { KindIcon, shownKind } from "../ui/kinds";
 import { Empty, Loaded } from "../ui/states";
 import { PageTitle } from "../ui/text";
 import { type Asset, useAsset } from "./details";
-import { HistoryTab } from "./HistoryTab";
 import { OverviewTab } from "./OverviewTab";
 import { RunsTab } from "./RunsTab";
+import { SchemaTab } from "./SchemaTab";
 import { SqlTab } from "./SqlTab";
 
 const LineageTab = lazy(() => import("../lineage/LineageTab"));
@@ -55,13 +56,22 @@ function tabsOf(asset: Asset): Tab[] {
     kind === "TABLE" && {
       path: "history",
       title: t("Schema history"),
-      view: <HistoryTab tableId={id} />,
+      view: <SchemaTab tableId={id} />,
     },
     kind === "JOB" && { path: "runs", title: t("Runs"), view: <RunsTab jobId={id} /> },
     script !== null && {
       path: "sql",
       title: "SQL",
       view: <SqlTab script={script} source={asset.source?.name} />,
+    },
+    {
+      path: "edits",
+      title: t("History"),
+      view: (
+        <div className="page">
+          <History filter={{ subjectId: id }} />
+        </div>
+      ),
     },
   ].filter((tab) => tab !== false);
 }

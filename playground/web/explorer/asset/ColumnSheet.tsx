@@ -1,9 +1,10 @@
 import { GitFork } from "lucide-react";
 import { Link } from "wouter";
 
+import { History } from "../history/History";
 import { t } from "../i18n";
 import { paths } from "../paths";
-import { Sheet } from "../ui/forms";
+import { Sheet } from "../ui/Sheet";
 import { Empty, Loaded } from "../ui/states";
 import { AssetFacts } from "./AssetFacts";
 import { Description } from "./Description";
@@ -18,7 +19,12 @@ export function ColumnSheet({ id, onClose }: { id: string; onClose: () => void }
         {(column) =>
           column ? (
             <>
-              <Description asset={column} />
+              {column.status === "DELETED" && (
+                <p className="notice" data-tone="bad">
+                  {t("This column has been dropped. It is shown as it last was.")}
+                </p>
+              )}
+              <Description key={id} asset={column} />
               <Labels asset={column} />
               <hr />
               <AssetFacts asset={column} />
@@ -26,6 +32,7 @@ export function ColumnSheet({ id, onClose }: { id: string; onClose: () => void }
                 <GitFork size={15} />
                 {t("Trace {{name}}", { name: column.name })}
               </Link>
+              <History filter={{ subjectId: id }} />
             </>
           ) : (
             <Empty title={t("There is no such asset")} />

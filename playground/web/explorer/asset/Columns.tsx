@@ -7,7 +7,8 @@ import { graphql } from "../api/generated";
 import type { ColumnPageFragment, ColumnsQuery } from "../api/generated/graphql";
 import { usePages } from "../api/hooks";
 import { t } from "../i18n";
-import { paths, useViewState } from "../paths";
+import { paths, usePanel, useViewState } from "../paths";
+import { startOffset, useKeptScroll } from "../shell/scroll";
 import { Card } from "../ui/Card";
 import { Finder, mentions } from "../ui/Finder";
 import { Empty, Loaded } from "../ui/states";
@@ -73,10 +74,10 @@ type Column = ColumnPageFragment["nodes"][number];
 const pick = ({ node }: ColumnsQuery) => (node && "columns" in node ? node.columns : null);
 
 export function Columns({ datasetId }: { datasetId: string }) {
-  const [params, change] = useViewState();
+  const [params] = useViewState();
+  const panel = usePanel("column");
   const columns = usePages(AllColumns, { id: datasetId }, pick, { all: true });
   const count = columns.first && pick(columns.first)?.totalCount;
-  const opened = params.get("column");
   const matches = ({ name, description, tags }: Column) =>
     mentions(params.get("find"), [name, description, ...tags.map((tag) => tag.name)]);
 
@@ -88,10 +89,10 @@ export function Columns({ datasetId }: { datasetId: string }) {
           const found = all.filter(matches);
           if (!found.length)
             return <Empty title={t(all.length ? "Nothing matches" : "No columns are known")} />;
-          return <ColumnList columns={found} open={(column) => change({ column })} />;
+          return <ColumnList columns={found} open={panel.open} />;
         }}
       </Loaded>
-      {opened && <ColumnSheet id={opened} onClose={() => change({ column: null })} />}
+      {panel.shown && <ColumnSheet id={panel.shown} onClose={panel.close} />}
     </Card>
   );
 }
@@ -104,8 +105,10 @@ function ColumnList({ columns, open }: { columns: Column[]; open: (id: string) =
     count: columns.length,
     getScrollElement: () => scroller.current,
     estimateSize: () => 42,
+    initialOffset: () => startOffset("columns"),
     overscan: 8,
   });
+  useKeptScroll("columns", scroller);
   return (
     <div className="column-list" ref={scroller}>
       <ul style={{ height: list.getTotalSize() }}>
@@ -136,9 +139,7 @@ function ColumnCells({ column, open }: { column: Column; open: (id: string) => v
   return (
     <>
       <span className="row">
-        <button className="truncate" onClick={() => open(column.id)}>
-          {column.name}
-        </button>
+        <button onClick={() => open(column.id)}>{column.name}</button>
         {column.isPrimaryKey && <KeyRound size={13} role="img" aria-label={t("Primary key")} />}
         {column.isPartitionKey && <Layers size={13} role="img" aria-label={t("Partition key")} />}
         {column.foreignKeys.length > 0 && (
@@ -153,8 +154,8 @@ function ColumnCells({ column, open }: { column: Column; open: (id: string) => v
         {column.tags.map((tag) => (
           <TagChip key={tag.id} tag={tag} />
         ))}
-        {column.terms.map(({ id, name }) => (
-          <TermChip key={id} name={name} />
+        {column.terms.map((term) => (
+          <TermChip key={term.id} term={term} />
         ))}
       </span>
       <Link

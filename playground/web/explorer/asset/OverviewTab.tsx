@@ -1,6 +1,7 @@
 import { AlertRow } from "../alerts/AlertRow";
 import { t } from "../i18n";
 import { Card } from "../ui/Card";
+import { AssetActions } from "./AssetActions";
 import { AssetFacts } from "./AssetFacts";
 import { Columns } from "./Columns";
 import { DatabaseTables } from "./DatabaseTables";
@@ -38,6 +39,7 @@ export function OverviewTab({ asset }: { asset: Asset }) {
         <div className="card padded">
           <AssetFacts asset={asset} />
         </div>
+        <AssetActions asset={asset} />
       </div>
     </div>
   );

@@ -1,6 +1,6 @@
 import { graphql } from "../api/generated";
 import type { DetailsFragment } from "../api/generated/graphql";
-import { useAnswer } from "../api/hooks";
+import { POLLED, useAnswer } from "../api/hooks";
 import type { Answer } from "../ui/states";
 
 export type Asset = DetailsFragment;
@@ -25,21 +25,19 @@ graphql(`
     ...AssetLink
     ...Labels
     ...Health
-    status
     aliases
     properties
     updatedAt
+    descriptionVersion
     descriptions {
       origin
       text
-    }
-    source {
-      name
     }
     owners {
       id
       name
       displayName
+      email
     }
     ... on Table {
       rowCount
@@ -130,7 +128,7 @@ const AssetDetails = graphql(`
 
 /** Its data is null if nothing, or something other than an asset, has this id. */
 export function useAsset(id: string): Answer<Asset | null> {
-  const { data, error, refetch } = useAnswer(AssetDetails, { id });
+  const { data, error, refetch } = useAnswer(AssetDetails, { id }, POLLED);
   const asset = data && (data.node && "qualifiedName" in data.node ? data.node : null);
   return { data: asset, error, refetch };
 }

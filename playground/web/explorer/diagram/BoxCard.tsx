@@ -6,7 +6,9 @@ import { createContext, type CSSProperties, memo, type ReactNode, use } from "re
 import { t } from "../i18n";
 import { Health } from "../ui/Badge";
 import { KindIcon, kindColor } from "../ui/kinds";
-import { type Box, isPill, type Side } from "./graph";
+import type { Box, Side } from "./graph";
+import { FoundContext } from "./highlights";
+import { heightOfRow, isPill } from "./sizes";
 import type { BoxNode } from "./useDrawing";
 
 /** What a page does with its boxes. */
@@ -24,7 +26,13 @@ export const ActionsContext = createContext<BoxActions>({ pickRow: () => undefin
 export const BoxCard = memo(function BoxCard({ data: { box } }: NodeProps<BoxNode>) {
   const actions = use(ActionsContext);
   const { hidden } = box;
-  const look = { pill: isPill(box), root: box.isRoot, dimmed: box.isDimmed, unsure: box.isUnsure };
+  const look = {
+    pill: isPill(box),
+    root: box.isRoot,
+    dimmed: box.isDimmed,
+    unsure: box.isUnsure,
+    found: use(FoundContext) === box.id,
+  };
   const Head = actions.toggle ? "button" : "div";
 
   return (
@@ -57,11 +65,12 @@ export const BoxCard = memo(function BoxCard({ data: { box } }: NodeProps<BoxNod
         <button
           key={row.id}
           className="box-row nodrag"
+          style={{ height: heightOfRow(row) }}
           title={row.name}
           aria-pressed={Boolean(row.isLit)}
           onClick={() => actions.pickRow(row.id)}
         >
-          <span className="truncate">{row.name}</span>
+          <span className="truncate">{row.isDropped ? <del>{row.name}</del> : row.name}</span>
           <small className="truncate" aria-hidden>
             {row.detail}
           </small>

@@ -10,8 +10,8 @@ import {
   ReactFlowProvider,
   useNodesState,
   useReactFlow,
+  ViewportPortal,
 } from "@xyflow/react";
-import { ImageDown, Maximize, Minus, Plus } from "lucide-react";
 import {
   type FocusEvent,
   type ReactNode,
@@ -23,13 +23,14 @@ import {
 } from "react";
 
 import { t } from "../i18n";
-import { IconButton } from "../ui/controls";
 import { kindColor } from "../ui/kinds";
 import { ActionsContext, type BoxActions, BoxCard } from "./BoxCard";
-import { framing, viewportAfter } from "./camera";
+import { boundsOf, framing, glide, viewportAfter } from "./camera";
 import type { Graph } from "./graph";
+import { FoundContext, PointedContext } from "./highlights";
 import { LinkLine } from "./LinkLine";
 import { downloadPicture } from "./picture";
+import { Tools } from "./Tools";
 import { type BoxNode, type Drawing, type LinkEdge, useDrawing } from "./useDrawing";
 
 const NODE_TYPES = { box: BoxCard };
@@ -40,7 +41,9 @@ const MANY = 120;
 const FAR = 0.25;
 
 interface Props {
+  /** The name of an exported picture, and what is written over it. */
   name: string;
+  caption?: string;
   graph: Graph;
   actions: BoxActions;
   isLoading?: boolean;
@@ -59,12 +62,12 @@ export function Diagram(props: Props) {
 const boxAround = ({ target }: SyntheticEvent) =>
   (target as Element).closest<HTMLElement>(".react-flow__node")?.dataset.id;
 
-const glide = () => ({ duration: matchMedia("(prefers-reduced-motion)").matches ? 0 : 250 });
-
-function Canvas({ name, graph, actions, isLoading, children }: Props) {
+function Canvas({ name, caption, graph, actions, isLoading, children }: Props) {
   const { drawing, isArranging } = useDrawing(graph);
   const [nodes, setNodes, onNodesChange] = useNodesState<BoxNode>([]);
   const [isFar, setFar] = useState(false);
+  const [found, setFound] = useState<string>();
+  const [pointed, setPointed] = useState<string>();
   const flow = useReactFlow<BoxNode, LinkEdge>();
   const frame = useRef<HTMLDivElement>(null);
   const touched = useRef<string>(undefined);
@@ -113,7 +116,15 @@ function Canvas({ name, graph, actions, isLoading, children }: Props) {
   /** The keyboard can reach a box that is out of view. */
   function follow(event: FocusEvent) {
     const node = flow.getNode(boxAround(event) ?? "");
-    if (node && event.target.matches(":focus-visible")) look([node], flow.getZoom());
+    if (node && event.target.matches(":focus-visible")) {
+      look([node], flow.getZoom());
+      setPointed(node.id);
+    }
+  }
+
+  function find(id: string) {
+    setFound(id);
+    look(nodes.filter((node) => node.id === id));
   }
 
   return (
@@ -123,67 +134,69 @@ function Canvas({ name, graph, actions, isLoading, children }: Props) {
       data-far={isFar && !exporting.isPending}
       aria-busy={isArranging || isLoading}
       onFocus={follow}
+      onBlur={() => setPointed(undefined)}
+      onPointerOver={(event) => setPointed(boxAround(event))}
+      onPointerLeave={() => setPointed(undefined)}
       onClickCapture={(event) => (touched.current = boxAround(event))}
     >
       <ActionsContext value={actions}>
-        <ReactFlow
-          nodes={nodes}
-          edges={drawing?.edges}
-          onNodesChange={onNodesChange}
-          nodeTypes={NODE_TYPES}
-          edgeTypes={EDGE_TYPES}
-          onlyRenderVisibleElements={nodes.length > MANY && !isFar && !exporting.isPending}
-          onMove={(_, { zoom }) => setFar(zoom < FAR)}
-          minZoom={0.02}
-          nodeDragThreshold={4}
-          nodesConnectable={false}
-          nodesFocusable={false}
-          edgesFocusable={false}
-          elementsSelectable={false}
-          zoomOnDoubleClick={false}
-          deleteKeyCode={null}
-          panActivationKeyCode={null}
-        >
-          {!isFar && <Background gap={20} size={1.4} />}
-          <Panel position="top-center" className="diagram-notes">
-            {children}
-            {exporting.isError && (
-              <p className="notice" data-tone="bad" role="alert">
-                {t("The picture could not be made.")}
-              </p>
-            )}
-          </Panel>
-          <Panel position="bottom-left" className="card row diagram-tools">
-            <IconButton
-              icon={Plus}
-              label={t("Zoom in")}
-              onPress={() => void flow.zoomIn(glide())}
-            />
-            <IconButton
-              icon={Minus}
-              label={t("Zoom out")}
-              onPress={() => void flow.zoomOut(glide())}
-            />
-            <IconButton icon={Maximize} label={t("Show all")} onPress={() => look(nodes)} />
-            <IconButton
-              icon={ImageDown}
-              label={t("Export a picture")}
-              isPending={exporting.isPending}
-              onPress={() => exporting.mutate()}
-            />
-          </Panel>
-          {nodes.length > 20 && (
-            <MiniMap<BoxNode>
-              className="card"
-              pannable
-              zoomable
-              ariaLabel={t("Overview")}
-              nodeColor={colorOf}
-            />
-          )}
-        </ReactFlow>
+        <FoundContext value={found}>
+          <PointedContext value={exporting.isPending ? undefined : (pointed ?? found)}>
+            <ReactFlow
+              nodes={nodes}
+              edges={drawing?.edges}
+              onNodesChange={onNodesChange}
+              nodeTypes={NODE_TYPES}
+              edgeTypes={EDGE_TYPES}
+              onlyRenderVisibleElements={nodes.length > MANY && !isFar && !exporting.isPending}
+              onMove={(_, { zoom }) => setFar(zoom < FAR)}
+              onPaneClick={() => setFound(undefined)}
+              minZoom={0.02}
+              nodeDragThreshold={4}
+              nodesConnectable={false}
+              nodesFocusable={false}
+              edgesFocusable={false}
+              elementsSelectable={false}
+              zoomOnDoubleClick={false}
+              deleteKeyCode={null}
+              panActivationKeyCode={null}
+            >
+              {!isFar && <Background gap={20} size={1.4} />}
+              <Panel position="top-center" className="diagram-notes">
+                {children}
+                {exporting.isError && (
+                  <p className="notice" data-tone="bad" role="alert">
+                    {t("The picture could not be made.")}
+                  </p>
+                )}
+              </Panel>
+              <Tools nodes={nodes} look={look} onFind={find} exporting={exporting} />
+              {exporting.isPending && caption && <Caption text={caption} above={nodes} />}
+              {nodes.length > 20 && (
+                <MiniMap<BoxNode>
+                  className="card"
+                  pannable
+                  zoomable
+                  ariaLabel={t("Overview")}
+                  nodeColor={colorOf}
+                />
+              )}
+            </ReactFlow>
+          </PointedContext>
+        </FoundContext>
       </ActionsContext>
     </div>
+  );
+}
+
+function Caption({ text, above }: { text: string; above: BoxNode[] }) {
+  const { x, y } = boundsOf(above);
+  return (
+    <ViewportPortal>
+      <p className="picture-caption" style={{ left: x, top: y - 30 }}>
+        {text}
+      </p>
+    </ViewportPortal>
   );
 }
 

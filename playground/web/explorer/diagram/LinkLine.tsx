@@ -1,8 +1,9 @@
 import { EdgeLabelRenderer, type EdgeProps } from "@xyflow/react";
-import { memo } from "react";
+import { memo, use } from "react";
 
-import { widthOfLabel } from "./graph";
+import { PointedContext } from "./highlights";
 import { route } from "./route";
+import { widthOfLabel } from "./sizes";
 import type { LinkEdge } from "./useDrawing";
 
 /** React Flow gives the top right corner of the source and the top left corner of the target. */
@@ -13,11 +14,14 @@ export const LinkLine = memo(function LinkLine({
   targetY,
   data,
 }: EdgeProps<LinkEdge>) {
+  const pointed = use(PointedContext);
   if (!data) return null;
   const { link, from, to, crossings, approach, showsLabel } = data;
   const start = { left: sourceX - from.width, right: sourceX, y: sourceY + from.offset };
   const end = { left: targetX, right: targetX + to.width, y: targetY + to.offset };
   const { path, labelLeft } = route(start, end, crossings, approach, link.label);
+  const isPointed = pointed === link.from || pointed === link.to;
+  const color = link.isLit ? "--accent" : isPointed ? "--text" : "--link";
 
   return (
     <>
@@ -25,11 +29,11 @@ export const LinkLine = memo(function LinkLine({
       <path
         d={path}
         fill="none"
-        strokeWidth={link.isLit ? 2 : 1.4}
+        strokeWidth={isPointed ? 2.5 : link.isLit ? 2 : 1.4}
         strokeLinecap="round"
         strokeLinejoin="round"
-        strokeOpacity={link.isDimmed ? 0.4 : 1}
-        style={{ stroke: link.isLit ? "var(--accent)" : "var(--link)" }}
+        strokeOpacity={link.isDimmed && !isPointed ? 0.4 : 1}
+        style={{ stroke: `var(${color})` }}
       />
       {link.label && showsLabel && (
         <EdgeLabelRenderer>

@@ -2,7 +2,7 @@
 
 import { getViewportForBounds, type Rect, type Viewport } from "@xyflow/react";
 
-import { sizeOf } from "./graph";
+import { isLit } from "./graph";
 import type { BoxNode } from "./useDrawing";
 
 /** Any smaller, and names can't be read. */
@@ -11,22 +11,24 @@ const MARGIN = 28;
 /** Notes float over the top. */
 const PADDING = { x: "28px", top: "56px", bottom: "28px" } as const;
 
+export const glide = () => ({ duration: matchMedia("(prefers-reduced-motion)").matches ? 0 : 250 });
+
 /** With room at the sides for "+3 more". */
 export function boundsOf(nodes: BoxNode[]): Rect {
   const margin = ({ data }: BoxNode, side: string) => (data.box.hidden?.side === side ? 76 : 0);
   const x = Math.min(...nodes.map((node) => node.position.x - margin(node, "upstream")));
   const y = Math.min(...nodes.map((node) => node.position.y));
   const right = Math.max(
-    ...nodes.map(
-      (node) => node.position.x + sizeOf(node.data.box).width + margin(node, "downstream"),
-    ),
+    ...nodes.map((node) => node.position.x + (node.width ?? 0) + margin(node, "downstream")),
   );
-  const bottom = Math.max(...nodes.map((node) => node.position.y + sizeOf(node.data.box).height));
+  const bottom = Math.max(...nodes.map((node) => node.position.y + (node.height ?? 0)));
   return { x, y, width: right - x, height: bottom - y };
 }
 
 export const framing = (nodes: BoxNode[], { width, height }: DOMRect, maxZoom = 1.1) =>
   getViewportForBounds(boundsOf(nodes), width, height, 0.02, maxZoom, PADDING);
+
+export const litIn = (nodes: BoxNode[]) => nodes.filter(({ data }) => isLit(data.box));
 
 interface Move {
   before: BoxNode[];
@@ -38,12 +40,15 @@ interface Move {
 }
 
 /**
- * Shows everything if that can be read. Otherwise the box that was touched stays where it is on
- * screen or, failing that, the root comes to the middle.
+ * Shows everything if that can be read, or else the lit path. Otherwise the box that was touched
+ * stays where it is on screen or, failing that, the root comes to the middle.
  */
 export function viewportAfter({ before, after, touched, viewport, frame }: Move): Viewport {
   const whole = framing(after, frame);
   if (whole.zoom >= READABLE) return whole;
+  const lit = litIn(after);
+  const path = lit.length ? framing(lit, frame) : undefined;
+  if (path && path.zoom >= READABLE) return path;
 
   const [was, is] = [before, after].map(
     (nodes) => nodes.find(({ id }) => id === touched)?.position,

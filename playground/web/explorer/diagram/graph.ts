@@ -9,6 +9,9 @@ export interface Row {
   name: string;
   detail?: string | null;
   isLit?: boolean;
+  isDropped?: boolean;
+  /** The labels of the links into it, each of which arrives on a line of its own. */
+  lanes?: Link["label"][];
 }
 
 export interface Box {
@@ -16,7 +19,10 @@ export interface Box {
   /** For the icon and the colour. */
   kind: string;
   name: string;
+  qualifiedName?: string;
   caption: string;
+  /** What it can be grouped by. */
+  database?: string;
   quality?: HealthFragment["quality"];
   /** Known only from SQL, or deleted. */
   isUnsure?: boolean;
@@ -53,25 +59,4 @@ export const distinct = (links: Link[]) => [
   ...new Map(links.map((link) => [keyOf(link), link])).values(),
 ];
 
-// Sizes are fixed, so that the layout needs nothing measured. diagram.css uses the same ones.
-const HEAD = 52;
-const ROW = 26;
-const FOOT = 34;
-
-export const isPill = (box: Box) => box.kind === "JOB" && !box.isOpen;
-
-export function sizeOf(box: Box) {
-  if (isPill(box)) return { width: 176, height: 34 };
-  const rows = box.rows.length + (box.moreRows ? 1 : 0);
-  return { width: 204, height: HEAD + rows * ROW + (box.isOpen ? FOOT : 0) };
-}
-
-/** How far below a box's top a link meets it. */
-export function offsetOf(box: Box, rowId?: string) {
-  const index = box.rows.findIndex(({ id }) => id === rowId);
-  return index < 0 ? Math.min(HEAD, sizeOf(box).height) / 2 : HEAD + (index + 0.5) * ROW;
-}
-
-/** A label is set in an 11-pixel monospaced font, and cut at 36 characters. */
-export const widthOfLabel = (label?: string | null) =>
-  label ? Math.min(label.length, 36) * 6.7 + 14 : 0;
+export const isLit = (box: Box) => box.rows.some((row) => row.isLit);

@@ -7,6 +7,9 @@ export interface Point {
   y: number;
 }
 
+/** A point on the middle line of a layer, and the layer's width. */
+export type Crossing = Point & { width: number };
+
 export interface Shape {
   /** `labelWidth` is the room that a box needs before it, for the labels of the links into it. */
   boxes: { id: string; width: number; height: number; labelWidth: number }[];
@@ -15,10 +18,10 @@ export interface Shape {
 }
 
 export interface Layout {
-  /** Each box's top left corner. */
-  corners: Map<string, Point>;
+  /** Each box's top left corner. It is as wide as its layer, so that no link runs behind another. */
+  corners: Map<string, Point & { width: number }>;
   /** For each link of the shape: where it crosses the layers between its ends. */
-  crossings: Point[][];
+  crossings: Crossing[][];
 }
 
 /**
@@ -61,12 +64,15 @@ function arrange(shape: Shape): Layout {
 
   const centre = (id: string) => graph.node(id) as Point;
   const shift = shifts(shape, centre);
-  const moved = ({ x, y }: Point) => ({ x: x + (shift.get(x) ?? 0), y });
+  const widths = new Map<number, number>();
+  for (const { id, width } of boxes)
+    widths.set(centre(id).x, Math.max(width, widths.get(centre(id).x) ?? 0));
+  const moved = ({ x, y }: Point) => ({ x: x + (shift.get(x) ?? 0), y, width: widths.get(x) ?? 0 });
   return {
     corners: new Map(
-      boxes.map(({ id, width, height }) => {
-        const { x, y } = moved(centre(id));
-        return [id, { x: x - width / 2, y: y - height / 2 }];
+      boxes.map(({ id, height }) => {
+        const { x, y, width } = moved(centre(id));
+        return [id, { x: x - width / 2, y: y - height / 2, width }];
       }),
     ),
     crossings: links.map(({ from, to }) => {

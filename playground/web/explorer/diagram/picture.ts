@@ -1,5 +1,6 @@
 import { toBlob } from "html-to-image";
 
+import { download } from "../ui/download";
 import { boundsOf } from "./camera";
 import type { BoxNode } from "./useDrawing";
 
@@ -11,13 +12,14 @@ const MAX_PIXELS = 48e6;
 const STYLES = `--accent --link color-scheme position top left right bottom display width height
   box-sizing margin padding border-top border-right border-bottom border-left border-radius
   background-color box-shadow color opacity font-family font-size font-weight line-height
-  text-align text-decoration text-overflow white-space overflow flex flex-direction align-items
+  text-align text-decoration font-style text-overflow white-space overflow flex flex-direction align-items
   justify-content justify-items gap min-width transform rotate z-index`.split(/\s+/);
 
 /** Downloads the whole diagram as a PNG, whatever part of it is in view. */
 export async function downloadPicture(diagram: HTMLElement, nodes: BoxNode[], name: string) {
   const { x, y, ...size } = boundsOf(nodes);
-  const [width, height] = [size.width + 2 * MARGIN, size.height + 2 * MARGIN];
+  const caption = diagram.querySelector<HTMLElement>(".picture-caption")?.offsetWidth ?? 0;
+  const [width, height] = [Math.max(size.width, caption) + 2 * MARGIN, size.height + 2 * MARGIN];
   const picture = await toBlob(
     diagram.querySelector<HTMLElement>(".react-flow__viewport") ?? diagram,
     {
@@ -34,10 +36,5 @@ export async function downloadPicture(diagram: HTMLElement, nodes: BoxNode[], na
     },
   );
   if (!picture) throw new Error("The browser made no picture");
-
-  const link = document.createElement("a");
-  link.download = `${name}.png`;
-  link.href = URL.createObjectURL(picture);
-  link.click();
-  URL.revokeObjectURL(link.href);
+  download(`${name}.png`, picture);
 }

@@ -1,7 +1,7 @@
 // The line that a link takes.
 
-import { widthOfLabel } from "./graph";
-import type { Point } from "./layout.worker";
+import type { Crossing, Point } from "./layout.worker";
+import { widthOfLabel } from "./sizes";
 
 /** Where a link meets a box: the box's two sides, and the height of the row. */
 export interface End {
@@ -9,9 +9,6 @@ export interface End {
   right: number;
   y: number;
 }
-
-/** Half a box's width: a link runs level for that long on each side of where it crosses a layer. */
-const LANE = 102;
 
 const at = (x: number, y: number) => `${x.toFixed(1)},${y.toFixed(1)}`;
 
@@ -28,7 +25,7 @@ function curve(from: Point, to: Point) {
 export function route(
   from: End,
   to: End,
-  crossings: Point[],
+  crossings: Crossing[],
   approach: number,
   label?: string | null,
 ) {
@@ -51,8 +48,9 @@ export function route(
 
   let last = { x: isForward ? from.right : from.left, y: from.y };
   let path = `M${at(last.x, last.y)}`;
-  for (const { x, y } of crossings) {
-    const [enter, leave] = [x - sign * LANE, x + sign * LANE];
+  for (const { x, y, width } of crossings) {
+    // It runs level through the layer.
+    const [enter, leave] = [x - (sign * width) / 2, x + (sign * width) / 2];
     // After a drag, a crossing may no longer lie between the ends.
     if (sign * (enter - last.x) <= 0 || sign * (end.x - leave) <= 0) continue;
     path += `${curve(last, { x: enter, y })}L${at(leave, y)}`;

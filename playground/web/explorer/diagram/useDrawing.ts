@@ -4,8 +4,9 @@ import { useQuery } from "@tanstack/react-query";
 import { type Edge, type Node, Position } from "@xyflow/react";
 import { useMemo, useState } from "react";
 
-import { type Box, type Graph, keyOf, type Link, offsetOf, sizeOf, widthOfLabel } from "./graph";
-import type { Layout, Point, Shape } from "./layout.worker";
+import { type Box, type Graph, keyOf, type Link } from "./graph";
+import type { Crossing, Layout, Shape } from "./layout.worker";
+import { heightOf, offsetOf, widthOf, widthOfLabel, withLanes } from "./sizes";
 
 export type BoxNode = Node<{ box: Box }, "box">;
 
@@ -20,7 +21,7 @@ export type LinkEdge = Edge<
     link: Link;
     from: Anchor;
     to: Anchor;
-    crossings: Point[];
+    crossings: Crossing[];
     approach: number;
     showsLabel: boolean;
   },
@@ -45,7 +46,12 @@ function shapeOf({ boxes, links }: Graph): Shape {
   return {
     boxes: boxes.map((box) => {
       const labels = into.get(box.id)?.map(({ label }) => widthOfLabel(label)) ?? [];
-      return { id: box.id, ...sizeOf(box), labelWidth: Math.max(0, ...labels) };
+      return {
+        id: box.id,
+        width: widthOf(box),
+        height: heightOf(box),
+        labelWidth: Math.max(0, ...labels),
+      };
     }),
     links: [...pairs.values()].flatMap(([link]) =>
       link ? [{ from: link.from, to: link.to, weight: link.fromRow ? 4 : 1 }] : [],
@@ -64,13 +70,15 @@ function arrange(shape: Shape, signal: AbortSignal) {
 }
 
 function draw({ boxes, links }: Graph, shape: Shape, layout: Layout): Drawing {
+  const placeOf = ({ id }: Box) => layout.corners.get(id) ?? { x: 0, y: 0, width: 0 };
   const nodes = boxes.map((box): BoxNode => {
-    const size = sizeOf(box);
+    const { width, ...position } = placeOf(box);
+    const size = { width, height: heightOf(box) };
     return {
       id: box.id,
       type: "box",
       data: { box },
-      position: layout.corners.get(box.id) ?? { x: 0, y: 0 },
+      position,
       ...size,
       // With these given, React Flow need not draw a box in order to measure it.
       measured: size,
@@ -97,8 +105,8 @@ function draw({ boxes, links }: Graph, shape: Shape, layout: Layout): Drawing {
     const data = {
       link,
       showsLabel,
-      from: { width: sizeOf(from).width, offset: offsetOf(from, link.fromRow) },
-      to: { width: sizeOf(to).width, offset: offsetOf(to, link.toRow) },
+      from: { width: placeOf(from).width, offset: offsetOf(from, link.fromRow) },
+      to: { width: placeOf(to).width, offset: offsetOf(to, link.toRow, link) },
       approach: approaches.get(to.id) ?? 0,
       crossings: crossings.get(pairOf(link)) ?? [],
     };
@@ -117,7 +125,8 @@ function draw({ boxes, links }: Graph, shape: Shape, layout: Layout): Drawing {
 }
 
 /** While a new layout is worked out, the last drawing stays. */
-export function useDrawing(graph: Graph) {
+export function useDrawing(given: Graph) {
+  const graph = useMemo(() => withLanes(given), [given]);
   const shape = useMemo(() => shapeOf(graph), [graph]);
   const { data: layout } = useQuery({
     queryKey: ["layout", shape],

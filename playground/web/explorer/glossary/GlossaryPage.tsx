@@ -1,5 +1,4 @@
-import { BookOpen, Plus } from "lucide-react";
-import { useState } from "react";
+import { BookOpen } from "lucide-react";
 import { Link } from "wouter";
 
 import { graphql } from "../api/generated";
@@ -7,9 +6,10 @@ import type { TermFragment } from "../api/generated/graphql";
 import { usePages } from "../api/hooks";
 import { useMay } from "../api/session";
 import { t } from "../i18n";
-import { paths, useViewState } from "../paths";
+import { paths, usePanel, useViewState } from "../paths";
 import { Status } from "../ui/Badge";
 import { Page } from "../ui/Card";
+import { AddButton } from "../ui/controls";
 import { Finder, mentions } from "../ui/Finder";
 import { ListDetail } from "../ui/ListDetail";
 import { Empty, Loaded } from "../ui/states";
@@ -19,11 +19,18 @@ import { TermForm } from "./TermForm";
 graphql(`
   fragment Term on Term {
     id
+    version
     name
     definition
     category
     synonyms
     status
+    owner {
+      id
+      name
+      displayName
+      email
+    }
   }
 `);
 
@@ -44,14 +51,11 @@ const Glossary = graphql(`
 const SHOWN = 200;
 
 export function GlossaryPage({ id }: { id?: string }) {
-  const [isAdding, setAdding] = useState(false);
+  const adding = usePanel("add");
   const terms = usePages(Glossary, {}, (data) => data.terms, { all: true });
   const chosen = id ?? terms.data?.[0]?.id;
   const addButton = useMay("CREATE_LABEL") && (
-    <button className="button primary" onClick={() => setAdding(true)}>
-      <Plus size={15} />
-      {t("New term")}
-    </button>
+    <AddButton label={t("New term")} onClick={adding.open} />
   );
 
   return (
@@ -77,7 +81,7 @@ export function GlossaryPage({ id }: { id?: string }) {
           )
         }
       </Loaded>
-      {isAdding && <TermForm onClose={() => setAdding(false)} />}
+      {adding.shown && <TermForm onClose={adding.close} />}
     </Page>
   );
 }

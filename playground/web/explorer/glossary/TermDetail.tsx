@@ -1,14 +1,18 @@
 import { Pencil, SearchX } from "lucide-react";
-import { useState } from "react";
+import { useLocation } from "wouter";
 
+import { request } from "../api/client";
 import { graphql } from "../api/generated";
 import type { TermQuery } from "../api/generated/graphql";
 import { usePages } from "../api/hooks";
 import { useMay } from "../api/session";
+import { History } from "../history/History";
 import { t } from "../i18n";
+import { usePanel } from "../paths";
 import { AssetRow } from "../ui/assets";
 import { Status } from "../ui/Badge";
 import { Card } from "../ui/Card";
+import { Delete } from "../ui/Confirm";
 import { Empty, Loaded, More } from "../ui/states";
 import { Facts } from "../ui/text";
 import { TermForm } from "./TermForm";
@@ -19,10 +23,6 @@ const TermDetails = graphql(`
       id
       ... on Term {
         ...Term
-        owner {
-          name
-          displayName
-        }
         assets(after: $after) {
           totalCount
           pageInfo {
@@ -37,13 +37,22 @@ const TermDetails = graphql(`
   }
 `);
 
+const DeleteTerm = graphql(`
+  mutation DeleteTerm($id: ID!) {
+    deleteTerm(id: $id) {
+      id
+    }
+  }
+`);
+
 const termIn = (data?: TermQuery) => (data?.node && "assets" in data.node ? data.node : undefined);
 
 export function TermDetail({ id }: { id: string }) {
-  const [isEditing, setEditing] = useState(false);
+  const editing = usePanel("edit");
+  const [, navigate] = useLocation();
   const assets = usePages(TermDetails, { id }, (data) => termIn(data)?.assets);
   const term = termIn(assets.first);
-  const mayEdit = useMay("UPDATE_LABEL");
+  const [mayEdit, mayDelete] = [useMay("UPDATE_LABEL"), useMay("DELETE_LABEL")];
 
   return (
     <Loaded answer={assets}>
@@ -57,10 +66,17 @@ export function TermDetail({ id }: { id: string }) {
                   <Status value={term.status} />
                 </span>
                 {mayEdit && (
-                  <button className="button" onClick={() => setEditing(true)}>
+                  <button className="button" onClick={() => editing.open(id)}>
                     <Pencil size={14} />
                     {t("Edit")}
                   </button>
+                )}
+                {mayDelete && (
+                  <Delete
+                    name={term.name}
+                    consequence={t("Its links to assets go with it.")}
+                    run={() => request(DeleteTerm, { id }).then(() => navigate("/glossary"))}
+                  />
                 )}
               </div>
               <p className="written">{term.definition ?? t("Nobody has described this yet.")}</p>
@@ -68,7 +84,8 @@ export function TermDetail({ id }: { id: string }) {
                 of={[
                   [t("Category"), term.category],
                   [t("Synonyms"), term.synonyms.join(", ")],
-                  [t("Owners"), term.owner?.displayName ?? term.owner?.name],
+                  [t("Owner"), term.owner?.displayName ?? term.owner?.name],
+                  [t("E-mail"), term.owner?.email],
                 ]}
               />
             </article>
@@ -83,7 +100,8 @@ export function TermDetail({ id }: { id: string }) {
               )}
               <More of={assets} />
             </Card>
-            {isEditing && <TermForm term={term} onClose={() => setEditing(false)} />}
+            <History filter={{ subjectId: id }} />
+            {editing.shown === id && <TermForm term={term} onClose={editing.close} />}
           </>
         ) : (
           <Empty icon={SearchX} title={t("There is no such term")} />

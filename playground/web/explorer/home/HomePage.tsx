@@ -59,7 +59,7 @@ const Home = graphql(`
 `);
 
 export function HomePage() {
-  const home = useAnswer(Home, {});
+  const home = useAnswer(Home, {}, { pollMs: () => 30_000 });
   const kinds = home.data?.search.facets.find(({ field }) => field === "kind")?.values ?? [];
   return (
     <>

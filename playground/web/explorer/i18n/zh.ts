@@ -1,5 +1,9 @@
+import { zhManage } from "./zhManage";
+
 /** Every text of the explorer, in Chinese. */
 export const zh = {
+  ...zhManage,
+
   // The frame of every page
   Home: "首页",
   Catalog: "目录",
@@ -58,6 +62,20 @@ export const zh = {
   Schedule: "调度",
   "A cron expression in UTC. Leave it empty to run only on request.":
     "Cron 表达式（UTC）。留空则只手动运行。",
+  Delete: "删除",
+  Undo: "撤销",
+  "Close all": "全部关闭",
+  Owner: "负责人",
+  "E-mail": "邮箱",
+  "Edit {{name}}": "编辑 {{name}}",
+  "Delete {{name}}": "删除 {{name}}",
+  "Delete {{name}}?": "删除 {{name}}？",
+  "Removed {{name}}.": "已移除 {{name}}。",
+  "You typed this earlier, and it is not saved yet.": "这是你之前输入的内容，尚未保存。",
+  "{{count, number}} assets": "{{count, number}} 个资产",
+  Done: "完成",
+  "One to a line.": "每行一个。",
+  "Choose another": "重新选择",
 
   // Home and search
   "Find your data, and where it comes from": "找到数据，看清它的来龙去脉",
@@ -81,6 +99,12 @@ export const zh = {
     "当前未使用搜索索引，无法容忍拼写错误。",
   "More match than were counted. Narrow the search.": "实际匹配数多于统计数，请缩小搜索范围。",
   "Try fewer words, or remove a filter.": "试试减少关键字，或去掉筛选条件。",
+  "Edit many": "批量编辑",
+  "{{done}} of {{total}} selected": "已选 {{done}} / {{total}}",
+  "Done for {{done}} of {{total}} assets.": "{{total}} 个资产中已完成 {{done}} 个。",
+  "Remove an owner": "移除负责人",
+  "Remove a tag": "移除标签",
+  "Remove a term": "移除术语",
 
   // An asset
   "There is no such asset": "资产不存在",
@@ -117,6 +141,15 @@ export const zh = {
   "Also known as": "别名",
   "Version {{version}}": "版本 {{version}}",
   "Open in the workbench": "在工作台中打开",
+  Merge: "合并",
+  "Merge it into": "合并到",
+  "That one gets this one's names, labels, rules and lineage. A merge cannot be undone.":
+    "目标资产会获得此资产的名称、标注、规则和血缘。合并无法撤销。",
+  "It is marked as deleted in the catalog, and its data is not touched. If it is crawled or declared again, it returns with its labels.":
+    "它只会在目录中标记为已删除，数据不受影响。再次采集或声明时，它会连同标签一起恢复。",
+  "Pushed through the API": "通过 API 推送",
+  "From a pipeline": "来自同步管道",
+  "Inherited from upstream": "继承自上游",
 
   // A job's runs
   Runs: "运行记录",
@@ -141,6 +174,8 @@ export const zh = {
   "Share of NULLs": "NULL 占比",
   "Distinct values": "不同值个数",
   "Refers to": "引用",
+  "This column has been dropped. It is shown as it last was.":
+    "此字段已被删除，以下是它最后的状态。",
 
   // Lineage
   "See where data comes from and where it goes, down to the column.":
@@ -172,6 +207,19 @@ export const zh = {
   "Show all": "显示全部",
   "Export a picture": "导出图片",
   "The picture could not be made.": "图片生成失败。",
+  "Find in the graph": "在图中查找",
+  "Show the path": "显示整条链路",
+  "Only this path": "只看此链路",
+  "Group by database": "按数据库分组",
+  "{{count, number}} tables": "{{count, number}} 张表",
+  "Show as": "显示方式",
+  Graph: "图",
+  Table: "表格",
+  "See more as a table": "以表格查看更多",
+  "Only the nearest {{limit}} assets are listed.": "只列出了最近的 {{limit}} 个资产。",
+  Assets: "资产",
+  "Filter the rows": "筛选行",
+  "Export CSV": "导出 CSV",
 
   // Quality
   "Quality score": "质量分",
@@ -223,7 +271,29 @@ export const zh = {
   "The columns stay as they are": "表结构保持不变",
   "New columns are fine": "允许新增字段",
   "A query of your own": "自定义查询",
-  "A query that returns the failing rows": "返回不合格行的查询",
+  "{{count, number}} rules could not run": "{{count, number}} 条规则无法运行",
+  "Or exactly": "或恰好等于",
+  "Share that may fail, from 0 to 1": "允许不合格的比例（0 到 1）",
+  "Or several columns, one to a line": "或多个字段（每行一个）",
+  "Its columns, one to a line": "它的字段（每行一个）",
+  "Its measure, if another": "它的度量（如不同）",
+  "Only its rows where": "只取它满足此条件的行",
+  "Or as a share, from 0 to 1": "或按比例（0 到 1）",
+  "Missing columns are fine": "允许缺少字段",
+  "Changed types are fine": "允许类型变更",
+  "The query": "查询语句",
+  "What it returns": "返回内容",
+  "Fill in “At least”, “At most” or both, or else “Or exactly”.":
+    "请填写“最小值”和“最大值”中的至少一项，或只填写“或恰好等于”。",
+  "“At least” is above “At most”.": "“最小值”大于“最大值”。",
+  "Why it matters": "为什么重要",
+  "Run by": "运行方",
+  Settings: "设置",
+  Accept: "接受",
+  "Accept these columns": "接受当前字段",
+  "Accept the columns as they are now?": "接受当前的字段？",
+  "Later runs compare with them.": "之后的检查将以它们为基准。",
+  "Its results go with it, and its alerts resolve.": "它的检查结果会一并删除，告警会自动解决。",
 
   // Alerts
   "Open alerts": "待处理告警",
@@ -275,6 +345,7 @@ export const zh = {
   "Not all of this change could be judged.": "此变更有一部分无法判断。",
   "Everything would still run, but some data would change.": "一切仍可运行，但部分数据会变化。",
   "Nothing that the catalog knows would be affected.": "目录中已知的内容都不受影响。",
+  "Not in the catalog": "不在目录中",
 
   // The glossary
   "What the company's words mean, and which data they name.":
@@ -290,6 +361,7 @@ export const zh = {
     "每行一个。搜索任一同义词都能找到该术语及其资产。",
   "Linked assets": "关联资产",
   "Link this term on the page of a table or a column.": "可在表或字段的页面上关联此术语。",
+  "Its links to assets go with it.": "它与资产的关联会一并删除。",
 
   // Sources
   "The databases that are crawled and checked.": "需要采集和检查的数据库。",
@@ -313,6 +385,13 @@ export const zh = {
   "Up to date": "已同步",
   Built: "构建于",
   Rebuild: "重建",
+  "Its login is forgotten, and its assets are marked as deleted. They return with their labels if a source of this name is crawled again.":
+    "登录信息会被清除，其资产会标记为已删除。再次采集同名数据源时，资产会连同标签一起恢复。",
+  "Are these tables really gone?": "这些表确实已不存在？",
+  "The tables that the crawl does not find will be marked as deleted.":
+    "采集时找不到的表将被标记为已删除。",
+  "Crawl and delete": "采集并删除",
+  "Confirm the deletion": "确认删除",
 
   // Pipelines
   Pipelines: "同步管道",
@@ -326,4 +405,53 @@ export const zh = {
   Lag: "延迟",
   "Records written": "已写入记录",
   "Records waiting": "待写入记录",
+  "Forget {{name}} now?": "立即移除 {{name}}？",
+  "Its connectors and its replication slot may stay behind, for you to remove.":
+    "它的连接器和复制槽可能残留，需要你手动清理。",
+  "Forget it": "立即移除",
+  "Stop waiting": "不再等待",
+  Resume: "恢复",
+  Pause: "暂停",
+  Restart: "重启",
+  "Compare row counts": "比对行数",
+  "Its connectors and its replication slot are removed. The copied tables stay.":
+    "它的连接器和复制槽会被移除，已复制的表会保留。",
+  "Each copy now has an hourly rule that compares its rows with the source's.":
+    "已为每张目标表添加每小时与源表比对行数的规则。",
+  "Copy {{name}} again?": "重新复制 {{name}}？",
+  "All its rows are read from the source, while changes keep flowing.":
+    "将从源端读取它的全部行，增量同步不会中断。",
+  "Copy again": "重新复制",
+  "Table to copy": "要复制的表",
+  "The copy's name": "目标表名",
+  "Leave this table out": "去掉这张表",
+  "Columns to mask": "要脱敏的字段",
+  "Columns to leave out": "不复制的字段",
+  "Another table": "再加一张表",
+  "New pipeline": "新建同步管道",
+  "Create and start": "创建并启动",
+  "Schema of the copies": "目标 Schema",
+  "Signaling table": "信号表",
+  "Copying a table again needs one.": "重新复制表时需要。",
+  "Longest lag, in seconds": "最长延迟（秒）",
+  "Only the URL below": "只用下方的连接地址",
+  "The password's name": "密码在配置提供程序中的名称",
+  "Leave it empty to log in as the source does.": "留空则使用数据源的登录信息。",
+  "Left behind": "残留",
+
+  // History and conflicts
+  History: "历史",
+  Added: "新增",
+  Edited: "修改",
+  Removed: "移除",
+  Restore: "恢复",
+  "No edits yet": "还没有修改记录",
+  "Latest edits": "最近的修改",
+  "Put back what was there before this edit?": "恢复到这次修改之前的内容？",
+  "That replaces later edits of the same fields. They stay in the history.":
+    "之后对相同内容的修改会被替换，但仍保留在历史中。",
+  "Someone changed this while you were editing, so nothing was saved.":
+    "你编辑期间有人做了修改，因此没有保存。",
+  "Save my changes anyway": "仍然保存我的修改",
+  "It now says": "当前内容",
 } as const;

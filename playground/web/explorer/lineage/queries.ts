@@ -5,7 +5,7 @@ import { graphql } from "../api/generated";
 import { asking, useAnswer } from "../api/hooks";
 import { ColumnNames } from "../asset/columnNames";
 import type { Answers } from "./toGraph";
-import { MAX_NODES, type View } from "./view";
+import { MAX_NODES, reach, type View, WHOLE_PATH } from "./view";
 
 /** An open box lists this many columns. The rest are found by name. */
 const ROWS = 12;
@@ -14,7 +14,6 @@ graphql(`
   fragment Drawn on Asset {
     ...AssetLink
     ...Health
-    status
   }
 `);
 
@@ -56,17 +55,19 @@ const Lineage = graphql(`
 `);
 
 const ColumnPath = graphql(`
-  query ColumnPath($id: ID!, $maxNodes: Int!, $asOf: DateTime) {
+  query ColumnPath($id: ID!, $hops: Int!, $maxNodes: Int!, $asOf: DateTime) {
     node(id: $id) {
       id
       ... on Column {
         qualifiedName
-        lineage(upstream: 100, downstream: 100, maxNodes: $maxNodes, asOf: $asOf) {
+        status
+        lineage(upstream: $hops, downstream: $hops, maxNodes: $maxNodes, asOf: $asOf) {
           truncated
           nodes {
             asset {
               id
               name
+              status
               ... on Column {
                 dataType
                 dataset {
@@ -99,10 +100,6 @@ export function useLineage(
   { direction, depth, jobs, asOf, open, expanded, column }: View,
 ) {
   const shared = { maxNodes: MAX_NODES, asOf };
-  const reach = (side: View["direction"], hops: number) => ({
-    upstream: side === "downstream" ? 0 : hops,
-    downstream: side === "upstream" ? 0 : hops,
-  });
 
   const main = useAnswer(
     Lineage,
@@ -121,7 +118,7 @@ export function useLineage(
   });
   const path = useAnswer(
     ColumnPath,
-    { id: column ?? "", ...shared },
+    { id: column ?? "", hops: WHOLE_PATH, ...shared },
     { enabled: column !== null, keepPrevious: column !== null },
   );
 

@@ -10,7 +10,6 @@ import { columnsIn } from "../asset/columnNames";
 import { type Box, distinct, type Graph, type Link } from "../diagram/graph";
 import { word } from "../i18n";
 import { qualifier, shownKind } from "../ui/kinds";
-import type { View } from "./view";
 
 export interface Answers {
   /** The root's walk, and then those of the expansions. */
@@ -19,7 +18,6 @@ export interface Answers {
   path?: ColumnPathQuery;
 }
 
-type Walk = NonNullable<Extract<LineageQuery["node"], { lineage: unknown }>["lineage"]>;
 type Boxes = Map<string, Box>;
 
 export const walksIn = ({ walks }: Answers) =>
@@ -28,8 +26,14 @@ export const walksIn = ({ walks }: Answers) =>
 export const tracedIn = ({ path }: Answers) =>
   path?.node && "lineage" in path.node ? path.node : undefined;
 
+/** With its source, unless that only repeats it. */
+function databaseOf(table: DrawnFragment) {
+  const [database, source] = [qualifier(table), table.source?.name];
+  return source && source !== database ? `${source}: ${database}` : database;
+}
+
 function boxFor(boxes: Boxes, asset: DrawnFragment) {
-  const { id, name, status } = asset;
+  const { id, name, qualifiedName, status } = asset;
   const kind = shownKind(asset);
   const isUnsure = status !== "ACTIVE";
   const caption = [qualifier(asset) || word(kind), isUnsure && word(status)]
@@ -39,7 +43,9 @@ function boxFor(boxes: Boxes, asset: DrawnFragment) {
     id,
     kind,
     name,
+    qualifiedName,
     caption,
+    database: asset.kind === "TABLE" ? databaseOf(asset) : undefined,
     isUnsure,
     quality: "quality" in asset ? asset.quality : null,
     rows: [],
@@ -48,10 +54,15 @@ function boxFor(boxes: Boxes, asset: DrawnFragment) {
   return box;
 }
 
-/** The first walk that reached a box tells how many of its neighbours it left out. */
-function markHidden(boxes: Boxes, walks: Walk[], { expanded }: View) {
-  const settled = new Set(expanded.map(({ id }) => id));
-  for (const { asset, depth, hiddenNeighbors: count } of walks.flatMap(({ nodes }) => nodes)) {
+/**
+ * The first walk that reached a box tells how many of its neighbours it left out. That stands until
+ * a walk from the box has come, so one that failed does not make it look like a dead end.
+ */
+function markHidden(boxes: Boxes, answers: Answers) {
+  const settled = new Set(answers.walks.map(({ node }) => node?.id));
+  for (const { asset, depth, hiddenNeighbors: count } of walksIn(answers).flatMap(
+    ({ nodes }) => nodes,
+  )) {
     if (depth && count && !settled.has(asset.id)) {
       boxFor(boxes, asset).hidden = { side: depth < 0 ? "upstream" : "downstream", count };
     }
@@ -76,7 +87,17 @@ function light(
     });
     const row = box.rows.find(({ id }) => id === column.id);
     if (row) row.isLit = true;
-    else box.rows.push({ id: column.id, name: column.name, detail: column.dataType, isLit: true });
+    else {
+      const { id, name, dataType, status } = column;
+      const isDropped = status === "DELETED";
+      box.rows.push({
+        id,
+        name,
+        detail: isDropped ? word("DROPPED") : dataType,
+        isDropped,
+        isLit: true,
+      });
+    }
     holders.set(column.id, box.id);
   }
 
@@ -91,12 +112,12 @@ function light(
   return [...dimmed, ...lit];
 }
 
-export function toGraph(root: DrawnFragment, answers: Answers, view: View): Graph {
+export function toGraph(root: DrawnFragment, answers: Answers): Graph {
   const boxes: Boxes = new Map();
   const walks = walksIn(answers);
   boxFor(boxes, root).isRoot = true;
   for (const { asset } of walks.flatMap(({ nodes }) => nodes)) boxFor(boxes, asset);
-  markHidden(boxes, walks, view);
+  markHidden(boxes, answers);
 
   const path = tracedIn(answers)?.lineage;
   for (const { asset } of path?.nodes ?? []) if ("dataset" in asset) boxFor(boxes, asset.dataset);

@@ -4,6 +4,9 @@ import type { Side } from "../diagram/graph";
 
 export const MAX_DEPTH = 10;
 export const MAX_NODES = 500;
+/** As far as the gateway walks. */
+export const MAX_ROWS = 5000;
+export const WHOLE_PATH = 100;
 
 export interface View {
   direction: Side | "both";
@@ -16,6 +19,12 @@ export interface View {
   expanded: { id: string; side: Side }[];
   /** The column whose path is lit. */
   column: string | null;
+  /** Whether to leave out what is off that path. If the address does not say, the graph's size does. */
+  onlyPath: boolean | null;
+  /** Whether each database is drawn as one box, but for those that were unfolded. */
+  isGrouped: boolean;
+  unfolded: string[];
+  shape: "graph" | "table";
 }
 
 const SIDES: Side[] = ["upstream", "downstream"];
@@ -31,5 +40,14 @@ export function viewOf(params: URLSearchParams, rootKind: string): View {
     open: params.getAll("open"),
     expanded: SIDES.flatMap((side) => params.getAll(side).map((id) => ({ id, side }))),
     column: params.get("column"),
+    onlyPath: params.has("only") ? params.get("only") === "1" : null,
+    isGrouped: params.has("grouped"),
+    unfolded: params.getAll("unfold"),
+    shape: params.has("table") ? "table" : "graph",
   };
 }
+
+export const reach = (side: View["direction"], hops: number) => ({
+  upstream: side === "downstream" ? 0 : hops,
+  downstream: side === "upstream" ? 0 : hops,
+});

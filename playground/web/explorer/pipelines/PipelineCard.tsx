@@ -1,3 +1,4 @@
+import type { ReactNode } from "react";
 import { Link } from "wouter";
 
 import { AlertRow } from "../alerts/AlertRow";
@@ -9,6 +10,7 @@ import { paths } from "../paths";
 import { Badge, Status } from "../ui/Badge";
 import { Card } from "../ui/Card";
 import { Ago, Facts, Prose } from "../ui/text";
+import { PipelineTables } from "./PipelineTables";
 
 graphql(`
   fragment Pipeline on Pipeline {
@@ -17,6 +19,12 @@ graphql(`
     description
     mode
     state
+    isPaused
+    signalTable
+    tables {
+      fromName
+      toName
+    }
     lastError
     lagSeconds
     maxLagSeconds
@@ -38,7 +46,13 @@ graphql(`
   }
 `);
 
-export function PipelineCard(pipeline: PipelineFragment) {
+export function PipelineCard({
+  pipeline,
+  children,
+}: {
+  pipeline: PipelineFragment;
+  children: ReactNode;
+}) {
   const { lagSeconds: lag, recordsWritten: written, recordsPending: pending, lastError } = pipeline;
   const actions = (
     <span className="row">
@@ -84,6 +98,8 @@ export function PipelineCard(pipeline: PipelineFragment) {
               <Prose text={lastError} />
             </p>
           )}
+          <PipelineTables pipeline={pipeline} />
+          {children}
         </div>
       </div>
       {pipeline.openAlerts.map((alert) => (

@@ -1,15 +1,16 @@
 import "./quality.css";
 
-import { Play, Plus, ShieldCheck } from "lucide-react";
-import { useState } from "react";
+import { Play, ShieldCheck } from "lucide-react";
 
 import { graphql } from "../api/generated";
 import type { QualityQuery } from "../api/generated/graphql";
-import { useAction, useAnswer } from "../api/hooks";
+import { POLLED, useAction, useAnswer } from "../api/hooks";
 import { useMay } from "../api/session";
 import { t } from "../i18n";
+import { usePanel } from "../paths";
 import { toneOf } from "../ui/Badge";
 import { Card } from "../ui/Card";
+import { AddButton } from "../ui/controls";
 import { Empty, Loaded, Problem } from "../ui/states";
 import { Prose } from "../ui/text";
 import { Report } from "./Report";
@@ -44,7 +45,7 @@ const RunChecks = graphql(`
 export function QualityTab({ tableId }: { tableId: string }) {
   return (
     <div className="page stack">
-      <Loaded answer={useAnswer(Quality, { tableId })}>
+      <Loaded answer={useAnswer(Quality, { tableId }, POLLED)}>
         {({ node }) => node && "rules" in node && <Rules table={node} />}
       </Loaded>
     </div>
@@ -52,7 +53,8 @@ export function QualityTab({ tableId }: { tableId: string }) {
 }
 
 function Rules({ table }: { table: Extract<QualityQuery["node"], { rules: unknown }> }) {
-  const [isAdding, setAdding] = useState(false);
+  const panel = usePanel("rule");
+  const edited = table.rules.find(({ id }) => id === panel.shown);
   const running = useAction(RunChecks);
   const mayRun = useMay("RUN_CHECKS") && table.rules.length > 0;
   const mayCreate = useMay("CREATE_RULE");
@@ -70,12 +72,7 @@ function Rules({ table }: { table: Extract<QualityQuery["node"], { rules: unknow
           {t(running.isPending ? "Running…" : "Run checks")}
         </button>
       )}
-      {mayCreate && (
-        <button className="button primary" onClick={() => setAdding(true)}>
-          <Plus size={15} />
-          {t("New rule")}
-        </button>
-      )}
+      {mayCreate && <AddButton label={t("New rule")} onClick={panel.open} />}
     </span>
   );
   return (
@@ -89,7 +86,7 @@ function Rules({ table }: { table: Extract<QualityQuery["node"], { rules: unknow
       )}
       <Card title={t("Rules")} count={table.rules.length} actions={actions}>
         {table.rules.map((rule) => (
-          <RuleRow key={rule.id} rule={rule} />
+          <RuleRow key={rule.id} rule={rule} edit={() => panel.open(rule.id)} />
         ))}
         {!table.rules.length && (
           <Empty icon={ShieldCheck} title={t("No rules yet")}>
@@ -97,7 +94,9 @@ function Rules({ table }: { table: Extract<QualityQuery["node"], { rules: unknow
           </Empty>
         )}
       </Card>
-      {isAdding && <RuleForm tableId={table.id} onClose={() => setAdding(false)} />}
+      {(edited ?? panel.shown === "new") && (
+        <RuleForm tableId={table.id} rule={edited} onClose={panel.close} />
+      )}
     </>
   );
 }

@@ -1,23 +1,19 @@
-import { useState } from "react";
-
+import { SEVERITIES } from "../alerts/AlertRow";
 import { request } from "../api/client";
 import { graphql } from "../api/generated";
-import type { Severity } from "../api/generated/graphql";
+import type { RuleFragment, Severity } from "../api/generated/graphql";
 import { useMay } from "../api/session";
 import { useColumnNames } from "../asset/columnNames";
+import { versioned } from "../history/History";
 import { t } from "../i18n";
-import { TableField } from "../search/TableField";
-import {
-  Checkbox,
-  EnumOptions,
-  FormSheet,
-  Input,
-  Select,
-  TextArea,
-  type Values,
-} from "../ui/forms";
-import { HOURLY } from "../ui/text";
-import { type CheckName, checkOf, CHECKS, readCheck, type Setting } from "./checks";
+import { EnumOptions, Input, ScheduleField, Select, TextArea } from "../ui/fields";
+import { Form } from "../ui/forms";
+import { Sheet } from "../ui/Sheet";
+import { Loaded } from "../ui/states";
+import type { Values } from "../ui/values";
+import { CheckFields } from "./CheckFields";
+import { type CheckName, checkOf } from "./checks";
+import { pathOf, readCheck } from "./settings";
 
 const CreateRule = graphql(`
   mutation CreateRule($input: CreateQualityRuleInput!) {
@@ -27,96 +23,82 @@ const CreateRule = graphql(`
   }
 `);
 
-export function RuleForm({ tableId, onClose }: { tableId: string; onClose: () => void }) {
-  const [name, setName] = useState<CheckName>("notNull");
-  const columns = useColumnNames(tableId).data;
-  const mayWriteSql = useMay("WRITE_RULE_SQL");
-  const { column, settings } = checkOf(name);
+const UpdateRule = graphql(`
+  mutation UpdateRule($id: ID!, $input: UpdateQualityRuleInput!, $version: String) {
+    updateQualityRule(id: $id, input: $input, version: $version) {
+      id
+    }
+  }
+`);
 
-  const save = (values: Values) =>
-    request(CreateRule, {
-      input: {
-        tableId,
-        name: values.text("name"),
-        column: values.verbatim("column") || null,
-        severity: values.text("severity") as Severity,
-        check: readCheck(name, values),
-        rowFilter: values.optional("rowFilter"),
-        schedule: values.optional("schedule"),
-      },
-    });
-
-  return (
-    <FormSheet title={t("New rule")} submit={t("Create rule")} save={save} onClose={onClose}>
-      <Input name="name" label={t("Name")} required autoFocus />
-      <Select
-        label={t("Check")}
-        value={name}
-        onChange={({ target }) => setName(target.value as CheckName)}
-      >
-        {Object.entries(CHECKS).map(([value, { title }]) => (
-          <option key={value} value={value} disabled={value === "customSql" && !mayWriteSql}>
-            {t(title)}
-          </option>
-        ))}
-      </Select>
-      {column && (
-        <Select name="column" label={t("Column")} required={column === "required"}>
-          <option />
-          {columns?.map((each) => (
-            <option key={each.id} value={each.name}>
-              {each.name}
-            </option>
-          ))}
-        </Select>
-      )}
-      {settings.map((setting) => (
-        <SettingField key={name + setting.name} {...setting} />
-      ))}
-      {mayWriteSql && (
-        <Input
-          name="rowFilter"
-          className="mono"
-          label={t("Only rows where")}
-          placeholder="status = 'paid'"
-        />
-      )}
-      <Select name="severity" label={t("Severity")} defaultValue="WARNING">
-        <EnumOptions values={["CRITICAL", "WARNING", "INFO"]} />
-      </Select>
-      <Input
-        name="schedule"
-        className="mono"
-        label={t("Schedule")}
-        hint={t("A cron expression in UTC. Leave it empty to run only on request.")}
-        defaultValue={HOURLY}
-      />
-    </FormSheet>
-  );
+interface Props {
+  tableId: string;
+  rule?: RuleFragment;
+  onClose: () => void;
 }
 
-function SettingField({ control, label, ...setting }: Setting) {
-  const field = { ...setting, label: t(label) };
-  switch (control) {
-    case "number":
-      return <Input type="number" step="any" {...field} />;
-    case "count":
-      return <Input type="number" min={0} placeholder="0" {...field} />;
-    case "text":
-      return <Input {...field} />;
-    case "sql":
-      return <TextArea className="mono" rows={6} {...field} />;
-    case "lines":
-      return <TextArea {...field} />;
-    case "flag":
-      return <Checkbox {...field} />;
-    case "table":
-      return <TableField {...field} />;
-    default:
-      return (
-        <Select {...field}>
-          <EnumOptions values={control} />
-        </Select>
-      );
-  }
+async function save(values: Values, { tableId, rule }: Props, version?: string) {
+  const kind = values.text("kind") as CheckName;
+  const check = readCheck(kind, values, rule?.check);
+  const input = {
+    name: values.text("name"),
+    description: values.optional("description"),
+    column: values.verbatim("column") || null,
+    severity: values.text("severity") as Severity,
+    rowFilter: values.optional("rowFilter"),
+    schedule: values.optional("schedule"),
+  };
+  if (!rule) return request(CreateRule, { input: { ...input, tableId, check } });
+
+  const fields = ["kind", ...checkOf(kind).settings.map((setting) => pathOf(kind, setting))];
+  const changes = { ...values.changesIn(input), ...(fields.some(values.isChanged) && { check }) };
+  return request(UpdateRule, { id: rule.id, version, input: changes });
+}
+
+export function RuleForm(props: Props) {
+  const { tableId, rule, onClose } = props;
+  const columns = useColumnNames(tableId);
+  const mayWriteSql = useMay("WRITE_RULE_SQL");
+  return (
+    <Sheet title={rule?.name ?? t("New rule")} onClose={onClose}>
+      <Loaded answer={columns}>
+        {(all) => (
+          <Form
+            name={`rule ${rule?.id ?? tableId}`}
+            submit={t(rule ? "Save" : "Create rule")}
+            saved={versioned(rule)}
+            save={(values, version) => save(values, props, version)}
+            onClose={onClose}
+          >
+            <Input name="name" label={t("Name")} defaultValue={rule?.name} required autoFocus />
+            <CheckFields columns={all.map(({ name }) => name)} saved={rule} />
+            {mayWriteSql && (
+              <TextArea
+                name="rowFilter"
+                className="mono"
+                rows={1}
+                label={t("Only rows where")}
+                placeholder="status = 'paid'"
+                defaultValue={rule?.rowFilter ?? ""}
+              />
+            )}
+            <Select
+              name="severity"
+              label={t("Severity")}
+              defaultValue={rule?.severity ?? "WARNING"}
+            >
+              <EnumOptions values={SEVERITIES} />
+            </Select>
+            <ScheduleField of={rule} />
+            <TextArea
+              name="description"
+              rows={2}
+              label={t("Why it matters")}
+              defaultValue={rule?.description ?? ""}
+            />
+          </Form>
+        )}
+      </Loaded>
+    </Sheet>
+  );
 }

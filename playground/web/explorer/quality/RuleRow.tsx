@@ -2,26 +2,30 @@ import { lazy } from "react";
 
 import { graphql } from "../api/generated";
 import type { RuleFragment } from "../api/generated/graphql";
-import { useAction } from "../api/hooks";
-import { useMay } from "../api/session";
 import { t, word } from "../i18n";
 import { Badge, Status } from "../ui/Badge";
 import { Boundary } from "../ui/Boundary";
-import { Problem } from "../ui/states";
 import { Ago, Prose, Schedule } from "../ui/text";
+import { RuleActions } from "./RuleActions";
+import { RuleSettings } from "./RuleSettings";
 
 const HistoryChart = lazy(() => import("./HistoryChart"));
 
 graphql(`
   fragment Rule on QualityRule {
     id
+    version
     name
+    description
     type
+    check
+    rowFilter
     severity
     isEnabled
     schedule
     column {
       name
+      status
     }
     latestResult {
       outcome
@@ -38,18 +42,8 @@ graphql(`
   }
 `);
 
-const SwitchRule = graphql(`
-  mutation SwitchRule($id: ID!, $isEnabled: Boolean!) {
-    updateQualityRule(id: $id, input: { isEnabled: $isEnabled }) {
-      id
-    }
-  }
-`);
-
-export function RuleRow({ rule }: { rule: RuleFragment }) {
-  const { id, isEnabled, latestResult: latest } = rule;
-  const switching = useAction(SwitchRule);
-  const maySwitch = useMay("UPDATE_RULE");
+export function RuleRow({ rule, edit }: { rule: RuleFragment; edit: () => void }) {
+  const { isEnabled, column, latestResult: latest } = rule;
   return (
     <article className="item rule" aria-label={rule.name}>
       <div className="grow stack tight">
@@ -64,22 +58,20 @@ export function RuleRow({ rule }: { rule: RuleFragment }) {
         {latest?.message && <Prose text={latest.message} />}
         <small className="dotted">
           <span>{word(rule.type)}</span>
-          {rule.column && <span>{rule.column.name}</span>}
+          {column && (
+            <span>{column.status === "DELETED" ? <del>{column.name}</del> : column.name}</span>
+          )}
           <span>{word(rule.severity)}</span>
           {rule.schedule && <Schedule cron={rule.schedule} />}
           {latest && <Ago time={latest.checkedAt} />}
-          {maySwitch && (
-            <span>
-              <button
-                className="quiet-link"
-                onClick={() => switching.mutate({ id, isEnabled: !isEnabled })}
-              >
-                {t(isEnabled ? "Switch off" : "Switch on")}
-              </button>
-            </span>
-          )}
         </small>
-        <Problem error={switching.error} />
+        <div className="row wrap rule-tools">
+          <details className="grow">
+            <summary className="muted">{t("Settings")}</summary>
+            <RuleSettings rule={rule} />
+          </details>
+          <RuleActions rule={rule} edit={edit} />
+        </div>
       </div>
       {rule.history.nodes.length > 0 && (
         <div className="chart">

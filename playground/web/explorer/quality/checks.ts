@@ -1,22 +1,22 @@
-// The settings of each kind of check, from which the form is drawn and `CheckInput` is built.
+// The settings of each kind of check. The form, a rule's summary and `CheckInput` all follow from it.
 
 import type { CheckInput, Measure } from "../api/generated/graphql";
 import type { Text } from "../i18n";
-import type { Values } from "../ui/forms";
 
 export interface Setting {
+  /** Its place in the check's input, like `bounds.min`. */
   name: string;
   label: Text;
   /** A list is a choice among an enum's values. */
-  control: "number" | "count" | "text" | "sql" | "lines" | "flag" | "table" | readonly string[];
+  control:
+    "number" | "count" | "hours" | "text" | "sql" | "lines" | "flag" | "table" | readonly string[];
   required?: boolean;
 }
 
-interface Check<Input> {
+interface Check {
   title: Text;
   column?: "required" | "optional";
   settings: Setting[];
-  read: (values: Values) => NonNullable<Input>;
 }
 
 const MEASURES: Measure[] = [
@@ -29,150 +29,113 @@ const MEASURES: Measure[] = [
   "DISTINCT_COUNT",
 ];
 
-const MEASURE: Setting = { name: "measure", label: "Measure", control: MEASURES };
-const TABLE: Setting = { name: "table", label: "Other table", control: "table", required: true };
-const TOLERANCE: Setting = { name: "failing", label: "Rows that may fail", control: "count" };
-const BOUNDS: Setting[] = [
-  { name: "min", label: "At least", control: "number" },
-  { name: "max", label: "At most", control: "number" },
+const optional = (name: string, label: Text, control: Setting["control"]): Setting => ({
+  name,
+  label,
+  control,
+});
+
+const required = (...setting: Parameters<typeof optional>) => ({
+  ...optional(...setting),
+  required: true,
+});
+
+const bounds = (prefix = "") => [
+  optional(`${prefix}min`, "At least", "number"),
+  optional(`${prefix}max`, "At most", "number"),
+  optional(`${prefix}equals`, "Or exactly", "number"),
 ];
 
-const tolerance = (values: Values) => ({ maxFailingRows: Number(values.text("failing")) });
-const bounds = (values: Values) => ({ min: values.optional("min"), max: values.optional("max") });
-const measure = (values: Values) => values.text("measure") as Measure;
+const MEASURE = required("measure", "Measure", MEASURES);
+const FAILING_ROWS = optional("maxFailingRows", "Rows that may fail", "count");
+const TOLERANCE = [
+  FAILING_ROWS,
+  optional("maxFailingRatio", "Share that may fail, from 0 to 1", "number"),
+];
 
 export const CHECKS = {
-  notNull: {
-    title: "Has a value in every row",
-    column: "required",
-    settings: [TOLERANCE],
-    read: tolerance,
-  },
-  unique: {
-    title: "Has no value twice",
-    column: "required",
-    settings: [TOLERANCE],
-    read: tolerance,
-  },
+  notNull: { title: "Has a value in every row", column: "required", settings: TOLERANCE },
+  unique: { title: "Has no value twice", column: "required", settings: TOLERANCE },
   uniqueTogether: {
     title: "Has no combination twice",
-    settings: [
-      { name: "columns", label: "Columns, one to a line", control: "lines", required: true },
-      TOLERANCE,
-    ],
-    read: (values) => ({ columns: values.lines("columns"), ...tolerance(values) }),
+    settings: [required("columns", "Columns, one to a line", "lines"), ...TOLERANCE],
   },
   range: {
     title: "Values lie within bounds",
     column: "required",
-    settings: [...BOUNDS, TOLERANCE],
-    read: (values) => ({ ...bounds(values), ...tolerance(values) }),
+    settings: [...bounds(), ...TOLERANCE],
   },
   regex: {
     title: "Values match a pattern",
     column: "required",
-    settings: [
-      { name: "pattern", label: "Regular expression", control: "text", required: true },
-      TOLERANCE,
-    ],
-    read: (values) => ({ pattern: values.verbatim("pattern"), ...tolerance(values) }),
+    settings: [required("pattern", "Regular expression", "text"), ...TOLERANCE],
   },
   enum: {
     title: "Values are among a list",
     column: "required",
-    settings: [
-      { name: "values", label: "Values, one to a line", control: "lines", required: true },
-      TOLERANCE,
-    ],
-    read: (values) => ({ values: values.lines("values"), ...tolerance(values) }),
+    settings: [required("values", "Values, one to a line", "lines"), ...TOLERANCE],
   },
   foreignKey: {
     title: "Values occur in another table",
-    column: "required",
+    column: "optional",
     settings: [
-      TABLE,
-      { name: "other", label: "Its column", control: "text", required: true },
-      TOLERANCE,
+      optional("columns", "Or several columns, one to a line", "lines"),
+      required("referencedTableId", "Other table", "table"),
+      required("referencedColumns", "Its columns, one to a line", "lines"),
+      ...TOLERANCE,
     ],
-    read: (values) => ({
-      referencedTableId: values.text("table"),
-      referencedColumns: [values.text("other")],
-      ...tolerance(values),
-    }),
   },
   freshness: {
     title: "The newest row is recent",
     column: "required",
     settings: [
-      { name: "hours", label: "Longest delay, in hours", control: "number", required: true },
-      { name: "zone", label: "Time zone, like Asia/Shanghai", control: "text" },
+      required("maxDelaySeconds", "Longest delay, in hours", "hours"),
+      optional("timeZone", "Time zone, like Asia/Shanghai", "text"),
     ],
-    read: (values) => ({
-      maxDelaySeconds: Math.round(Number(values.text("hours")) * 3600),
-      timeZone: values.optional("zone"),
-    }),
   },
-  volume: { title: "Number of rows", settings: BOUNDS, read: bounds },
+  volume: { title: "Number of rows", settings: bounds() },
   volumeChange: {
     title: "Change in the number of rows",
-    settings: [
-      ...BOUNDS,
-      { name: "relative", label: "As a share: 0.1 is 10% more", control: "flag" },
-    ],
-    read: (values) => ({ bounds: bounds(values), relative: values.checked("relative") }),
+    settings: [...bounds("bounds."), optional("relative", "As a share: 0.1 is 10% more", "flag")],
   },
-  distinctCount: {
-    title: "Number of distinct values",
-    column: "required",
-    settings: BOUNDS,
-    read: bounds,
-  },
-  nullCount: { title: "Number of NULLs", column: "required", settings: BOUNDS, read: bounds },
+  distinctCount: { title: "Number of distinct values", column: "required", settings: bounds() },
+  nullCount: { title: "Number of NULLs", column: "required", settings: bounds() },
   singleValue: {
     title: "A measure lies within bounds",
     column: "optional",
-    settings: [MEASURE, ...BOUNDS],
-    read: (values) => ({ measure: measure(values), bounds: bounds(values) }),
+    settings: [MEASURE, ...bounds("bounds.")],
   },
   compare: {
     title: "A measure agrees with another table",
     column: "optional",
     settings: [
       MEASURE,
-      TABLE,
-      { name: "other", label: "Its column", control: "text" },
-      { name: "difference", label: "Greatest difference", control: "number" },
+      required("otherTableId", "Other table", "table"),
+      optional("otherColumn", "Its column", "text"),
+      optional("otherMeasure", "Its measure, if another", MEASURES),
+      optional("otherRowFilter", "Only its rows where", "sql"),
+      optional("maxDifference", "Greatest difference", "number"),
+      optional("maxDifferenceRatio", "Or as a share, from 0 to 1", "number"),
     ],
-    read: (values) => ({
-      measure: measure(values),
-      otherTableId: values.text("table"),
-      otherColumn: values.optional("other"),
-      maxDifference: values.optional("difference"),
-    }),
   },
   schemaChange: {
     title: "The columns stay as they are",
-    settings: [{ name: "added", label: "New columns are fine", control: "flag" }],
-    read: (values) => ({ allowAdded: values.checked("added") }),
+    settings: [
+      optional("allowAdded", "New columns are fine", "flag"),
+      optional("allowDropped", "Missing columns are fine", "flag"),
+      optional("allowRetyped", "Changed types are fine", "flag"),
+    ],
   },
   customSql: {
     title: "A query of your own",
     settings: [
-      {
-        name: "sql",
-        label: "A query that returns the failing rows",
-        control: "sql",
-        required: true,
-      },
-      TOLERANCE,
+      required("sql", "The query", "sql"),
+      required("mode", "What it returns", ["FAILING_ROWS", "VERDICT"]),
+      FAILING_ROWS,
     ],
-    read: (values) => ({ sql: values.text("sql"), mode: "FAILING_ROWS", ...tolerance(values) }),
   },
-} satisfies { [Name in keyof CheckInput]?: Check<CheckInput[Name]> };
+} satisfies Record<keyof CheckInput, Check>;
 
 export type CheckName = keyof typeof CHECKS;
 
-export const checkOf = (name: CheckName): Check<object> => CHECKS[name];
-
-export const readCheck = (name: CheckName, values: Values) =>
-  ({ [name]: CHECKS[name].read(values) }) as unknown as CheckInput;
+export const checkOf = (name: CheckName): Check => CHECKS[name];

@@ -16,7 +16,7 @@ import { useLocation } from "wouter";
 import type { HitFragment, SearchKind } from "../api/generated/graphql";
 import { t, word } from "../i18n";
 import { paths } from "../paths";
-import { HitIcon, HitName, pathOfHit } from "./hits";
+import { HitIcon, HitName, HitSource, pathOfHit } from "./hits";
 import { useSuggestions } from "./suggestions";
 
 const EVERYTHING = "everything";
@@ -69,6 +69,7 @@ export function SearchBox({
               <span className="grow">
                 <HitName hit={hit} />
               </span>
+              <HitSource hit={hit} />
               <small aria-hidden>{word(hit.kind)}</small>
             </ListBoxItem>
           ))}

@@ -1,11 +1,12 @@
 import { Search, SearchX, X } from "lucide-react";
-
+import { useState } from "react";
 import { useDebounce } from "use-debounce";
 import { Link } from "wouter";
 
 import { graphql } from "../api/generated";
 import type { SearchQuery } from "../api/generated/graphql";
 import { usePages } from "../api/hooks";
+import { useMay } from "../api/session";
 import { TagChip } from "../asset/chips";
 import { t } from "../i18n";
 import { toggled, useViewState } from "../paths";
@@ -13,8 +14,9 @@ import { Health } from "../ui/Badge";
 import { Finder } from "../ui/Finder";
 import { Empty, Loaded, More } from "../ui/states";
 import { PageTitle } from "../ui/text";
+import { BulkEdit } from "./BulkEdit";
 import { FACETS, Facets, filterOf, valueText } from "./Facets";
-import { highlightIn, HitIcon, HitName, Marked, pathOfHit } from "./hits";
+import { highlightIn, HitIcon, HitName, HitSource, Marked, pathOfHit } from "./hits";
 
 const Results = graphql(`
   query Search($query: String!, $filter: SearchFilter, $after: String) {
@@ -66,6 +68,12 @@ export function SearchPage() {
     keepPrevious: true,
   });
   const search = hits.first?.search;
+  const mayEdit = useMay("ATTACH");
+  const [ticked, setTicked] = useState<string[]>();
+  const assets =
+    hits.data?.filter(({ node }) => "qualifiedName" in node).map(({ node }) => node.id) ?? [];
+  // What another search has put out of sight is not edited.
+  const selected = ticked?.filter((id) => assets.includes(id));
 
   return (
     <div className="page stack">
@@ -75,14 +83,20 @@ export function SearchPage() {
         <Finder param="q" label={t("Search the catalog")} />
       </search>
       <div className="columns search-results">
-        <Facets facets={search?.facets ?? []} />
+        <Facets query={query} facets={search?.facets ?? []} />
         <section className="card">
           <header>
             <h1 aria-live="polite">
               {search ? t("{{count, number}} results", { count: search.totalCount }) : t("Catalog")}
             </h1>
             <ChosenFilters />
+            {mayEdit && (
+              <button className="button" onClick={() => setTicked(ticked ? undefined : [])}>
+                {t(ticked ? "Done" : "Edit many")}
+              </button>
+            )}
           </header>
+          {selected && <BulkEdit listed={assets} selected={selected} select={setTicked} />}
           {search?.backend === "DATABASE" && (
             <p className="notice" data-tone="warn">
               {t("The search index is not in use, so typos are not forgiven.")}
@@ -96,7 +110,26 @@ export function SearchPage() {
           <Loaded answer={hits}>
             {(found) =>
               found.length ? (
-                found.map((hit) => <Result key={hit.node.id} hit={hit} />)
+                found.map((hit) => {
+                  const { id } = hit.node;
+                  if (!selected)
+                    return (
+                      <Link key={id} className="item" href={pathOfHit(hit)}>
+                        <Result hit={hit} />
+                      </Link>
+                    );
+                  return (
+                    <label key={id} className="item">
+                      <input
+                        type="checkbox"
+                        disabled={!assets.includes(id)}
+                        checked={selected.includes(id)}
+                        onChange={() => setTicked(toggled(selected, id))}
+                      />
+                      <Result hit={hit} />
+                    </label>
+                  );
+                })
               ) : (
                 <Empty icon={SearchX} title={t("Nothing matches")}>
                   {t("Try fewer words, or remove a filter.")}
@@ -114,7 +147,7 @@ export function SearchPage() {
 function ChosenFilters() {
   const [params, change] = useViewState();
   return (
-    <div className="row wrap">
+    <div className="row wrap grow">
       {[...params]
         .filter(([field]) => field in FACETS)
         .map(([field, value]) => (
@@ -145,7 +178,7 @@ function Result({ hit }: { hit: SearchQuery["search"]["nodes"][number] }) {
     ({ field }) => /^(column|synonym)/.test(field) && hit.kind !== "COLUMN",
   );
   return (
-    <Link className="item" href={pathOfHit(hit)}>
+    <>
       <HitIcon hit={hit} />
       <span className="grow">
         <strong>
@@ -169,7 +202,8 @@ function Result({ hit }: { hit: SearchQuery["search"]["nodes"][number] }) {
           ))}
         </span>
       )}
+      <HitSource hit={hit} />
       {"quality" in node && <Health quality={node.quality} />}
-    </Link>
+    </>
   );
 }

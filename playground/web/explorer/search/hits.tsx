@@ -1,5 +1,6 @@
 import { graphql } from "../api/generated";
 import type { HitFragment } from "../api/generated/graphql";
+import { TermStatus } from "../asset/chips";
 import { paths } from "../paths";
 import { KindIcon, qualifier, shownKind } from "../ui/kinds";
 
@@ -18,6 +19,12 @@ graphql(`
       id
       ... on Asset {
         qualifiedName
+        source {
+          name
+        }
+      }
+      ... on Term {
+        termStatus: status
       }
       ... on Table {
         tableType
@@ -52,6 +59,15 @@ export function HitName({ hit }: { hit: HitFragment }) {
       {prefix && <span className="qualifier">{prefix}.</span>}
       {marked ? <Marked parts={marked.parts} /> : hit.name}
     </span>
+  );
+}
+
+/** What tells a hit from its namesakes, or from an approved term. */
+export function HitSource({ hit: { node } }: { hit: HitFragment }) {
+  if ("termStatus" in node) return <TermStatus status={node.termStatus} />;
+  return (
+    "source" in node &&
+    node.source && <small className="hit-source truncate">{node.source.name}</small>
   );
 }
 

@@ -2,7 +2,7 @@ import "./shell.css";
 
 import { I18nProvider } from "react-aria-components";
 
-import { apiError } from "../api/client";
+import { hasCode } from "../api/client";
 import { useSession } from "../api/session";
 import { AlertToasts } from "../alerts/AlertToasts";
 import { StreamContext, useAlertStream } from "../alerts/stream";
@@ -16,9 +16,7 @@ export function App() {
   const language = useLanguage();
   const session = useSession();
   // With a tenant that the key does not grant, the gateway forbids everything.
-  const isRefused = ["UNAUTHENTICATED", "FORBIDDEN"].includes(
-    String(apiError(session.error)?.extensions.code),
-  );
+  const isRefused = ["UNAUTHENTICATED", "FORBIDDEN"].some((code) => hasCode(session.error, code));
 
   return (
     <I18nProvider locale={language}>

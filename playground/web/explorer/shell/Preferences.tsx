@@ -2,8 +2,7 @@ import { Settings2 } from "lucide-react";
 import { useState } from "react";
 import { Header, Menu, MenuItem, MenuSection, MenuTrigger, Popover } from "react-aria-components";
 
-import { forgetCredential, hasCredential } from "../../credential";
-import { cache } from "../api/client";
+import { hasCredential, signOut } from "../../credential";
 import { useSession } from "../api/session";
 import { language, LANGUAGES, setLanguage, t, word } from "../i18n";
 import { IconButton } from "../ui/controls";
@@ -35,11 +34,6 @@ function Choice({ title, options, initial, onChoose }: ChoiceProps) {
       ))}
     </MenuSection>
   );
-}
-
-function signOut() {
-  forgetCredential();
-  void cache.resetQueries();
 }
 
 export function Preferences() {

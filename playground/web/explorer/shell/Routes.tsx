@@ -14,15 +14,17 @@ import { SourcesPage } from "../sources/SourcesPage";
 import { Boundary } from "../ui/Boundary";
 import { Empty } from "../ui/states";
 import { PageTitle } from "../ui/text";
+import { useKeptScroll } from "./scroll";
 
 const WorkbenchPage = lazy(() => import("../workbench/WorkbenchPage"));
+const ManagePage = lazy(() => import("../manage/ManagePage"));
 
 export function Routes() {
   const [path] = useLocation();
   const main = useRef<HTMLElement>(null);
+  useKeptScroll("page", main);
   useEffect(() => {
-    // As after a page load: the top is in view, and the keyboard goes on from the new content.
-    main.current?.scrollTo(0, 0);
+    // As after a page load, the keyboard goes on from the new content.
     if (document.activeElement === document.body) main.current?.focus();
   }, [path]);
 
@@ -52,6 +54,9 @@ export function Routes() {
           </Route>
           <Route path="/pipelines">
             <PipelinesPage />
+          </Route>
+          <Route path="/manage/:section?">
+            {({ section }) => <ManagePage section={section} />}
           </Route>
           <Route>
             <PageTitle>{t("There is no such page")}</PageTitle>

@@ -2,16 +2,17 @@ import { hasCredential, saveCredential } from "../../credential";
 import logo from "../../icon.svg";
 import { cache } from "../api/client";
 import { t } from "../i18n";
-import { Checkbox, Input, valuesOf } from "../ui/forms";
+import { Checkbox, Input } from "../ui/fields";
 import { Problem } from "../ui/states";
 import { PageTitle } from "../ui/text";
+import { valuesOf } from "../ui/values";
 import { Preferences } from "./Preferences";
 
 /** What a header can carry. */
 const PRINTABLE = String.raw`\s*[!-~]+\s*`;
 
 function signIn(form: HTMLFormElement) {
-  const values = valuesOf(form);
+  const values = valuesOf(new FormData(form));
   saveCredential(values.text("key"), values.optional("tenant"), values.checked("remember"));
   // Nothing that was read with another key may stay.
   void cache.resetQueries();

@@ -27,6 +27,7 @@ const SECTIONS: [string, Text][] = [
   ["/glossary", "Glossary"],
   ["/sources", "Sources"],
   ["/pipelines", "Pipelines"],
+  ["/manage", "Manage"],
 ];
 
 const HAVE_OWN_SEARCH = ["/", "/search", "/lineage"];

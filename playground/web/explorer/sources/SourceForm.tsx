@@ -4,9 +4,10 @@ import { request } from "../api/client";
 import { graphql } from "../api/generated";
 import type { SourceFragment } from "../api/generated/graphql";
 import { t } from "../i18n";
-import { FormSheet, Input, TextArea, type Values, valuesOf } from "../ui/forms";
+import { Input, ScheduleField, TextArea } from "../ui/fields";
+import { FormSheet } from "../ui/forms";
 import { Problem } from "../ui/states";
-import { HOURLY } from "../ui/text";
+import { type Values, valuesOf } from "../ui/values";
 
 const CreateSource = graphql(`
   mutation CreateSource($input: CreateSourceInput!) {
@@ -30,15 +31,15 @@ const TestConnection = graphql(`
   }
 `);
 
-const TestSource = graphql(`
+export const TestSource = graphql(`
   mutation TestSource($name: String!) {
     version: testSource(name: $name)
   }
 `);
 
 export const Crawl = graphql(`
-  mutation Crawl($name: String!) {
-    crawlSource(name: $name) {
+  mutation Crawl($name: String!, $allowMassDelete: Boolean! = false) {
+    crawlSource(name: $name, allowMassDelete: $allowMassDelete) {
       id
     }
   }
@@ -51,6 +52,11 @@ const URL_FORMS = [
   "thrift://metastore:9083?hive=host:10000",
 ];
 
+/** Saving connects too, but could not be cancelled while a silent host keeps it waiting. */
+async function connect(values: Values) {
+  if (values.isChanged("url")) await request(TestConnection, { url: values.text("url") });
+}
+
 async function save(values: Values, source?: SourceFragment) {
   const settings = {
     description: values.optional("description"),
@@ -62,7 +68,7 @@ async function save(values: Values, source?: SourceFragment) {
   if (source)
     return request(UpdateSource, {
       name: source.name,
-      input: { ...settings, url: values.optional("url") ?? undefined },
+      input: values.changesIn({ ...settings, url: values.text("url") }),
     });
   const name = values.text("name");
   await request(CreateSource, { input: { ...settings, name, url: values.text("url") } });
@@ -78,8 +84,10 @@ export function SourceForm({ source, onClose }: { source?: SourceFragment; onClo
   });
   return (
     <FormSheet
+      name={`source ${source?.id ?? ""}`}
       title={source?.name ?? t("Add a source")}
       submit={t(source ? "Save" : "Add and crawl")}
+      check={connect}
       save={(values) => save(values, source)}
       onClose={onClose}
     >
@@ -99,7 +107,9 @@ export function SourceForm({ source, onClose }: { source?: SourceFragment; onClo
           className="button"
           type="button"
           disabled={testing.isPending}
-          onClick={({ currentTarget }) => testing.mutate(valuesOf(currentTarget.form).text("url"))}
+          onClick={({ currentTarget }) =>
+            testing.mutate(valuesOf(new FormData(currentTarget.form ?? undefined)).text("url"))
+          }
         >
           {t("Test connection")}
         </button>
@@ -135,13 +145,7 @@ export function SourceForm({ source, onClose }: { source?: SourceFragment; onClo
           defaultValue={source?.exclude.join("\n")}
         />
       </div>
-      <Input
-        name="schedule"
-        className="mono"
-        label={t("Schedule")}
-        hint={t("A cron expression in UTC. Leave it empty to run only on request.")}
-        defaultValue={source ? (source.schedule ?? "") : HOURLY}
-      />
+      <ScheduleField of={source} />
     </FormSheet>
   );
 }

@@ -1,13 +1,14 @@
 import "./sources.css";
 
-import { Database, Plus } from "lucide-react";
-import { useState } from "react";
+import { Database } from "lucide-react";
 
 import { graphql } from "../api/generated";
-import { usePages } from "../api/hooks";
+import { POLLED, useAnswer, usePages } from "../api/hooks";
 import { useMay } from "../api/session";
 import { t } from "../i18n";
+import { usePanel } from "../paths";
 import { Page } from "../ui/Card";
+import { AddButton } from "../ui/controls";
 import { Empty, Loaded, More } from "../ui/states";
 import { SourceForm } from "./SourceForm";
 import { SourceRow } from "./SourceRow";
@@ -27,18 +28,34 @@ const Sources = graphql(`
   }
 `);
 
+// Between crawls, rules that cannot run are the first sign that a source is down.
+const StalledRules = graphql(`
+  query StalledRules {
+    alerts(filter: { kinds: [CHECK_ERROR], states: [OPEN, ACKNOWLEDGED] }, first: 500) {
+      nodes {
+        id
+        message
+        asset {
+          source {
+            name
+          }
+        }
+      }
+    }
+  }
+`);
+
 export function SourcesPage() {
-  const [isAdding, setAdding] = useState(false);
+  const panel = usePanel("source");
+  const stalled = useAnswer(StalledRules, {}, POLLED).data?.alerts.nodes ?? [];
   const sources = usePages(Sources, {}, (data) => data.sources, {
     pollMs: (pages) =>
       pollMs(pages?.flatMap((page) => page.sources.nodes.map(({ latestCrawl }) => latestCrawl))),
   });
   const addButton = useMay("CREATE_SOURCE") && (
-    <button className="button primary" onClick={() => setAdding(true)}>
-      <Plus size={15} />
-      {t("Add a source")}
-    </button>
+    <AddButton label={t("Add a source")} onClick={panel.open} />
   );
+  const edited = sources.data?.find(({ id }) => id === panel.shown);
 
   return (
     <Page
@@ -51,7 +68,14 @@ export function SourcesPage() {
           <Loaded answer={sources}>
             {(all) =>
               all.length ? (
-                all.map((source) => <SourceRow key={source.id} source={source} />)
+                all.map((source) => (
+                  <SourceRow
+                    key={source.id}
+                    source={source}
+                    stalled={stalled.filter(({ asset }) => asset?.source?.name === source.name)}
+                    edit={() => panel.open(source.id)}
+                  />
+                ))
               ) : (
                 <Empty icon={Database} title={t("No sources yet")}>
                   <p>{t("Connect a database, and its tables, columns and views appear here.")}</p>
@@ -65,7 +89,7 @@ export function SourcesPage() {
           <Syncs />
         </div>
       </div>
-      {isAdding && <SourceForm onClose={() => setAdding(false)} />}
+      {(edited ?? panel.shown === "new") && <SourceForm source={edited} onClose={panel.close} />}
     </Page>
   );
 }

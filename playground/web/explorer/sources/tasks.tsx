@@ -19,6 +19,10 @@ graphql(`
 export const isUnderWay = (task?: TaskFragment | null) =>
   task?.state === "QUEUED" || task?.state === "RUNNING";
 
+/** Whether the guard against mass deletion stopped it. Only its message tells. */
+export const wouldDeleteMost = (task?: TaskFragment | null) =>
+  task?.state === "FAILED" && task.message?.includes("`allowMassDelete`");
+
 /** Progress is followed closely while there is any. */
 export const pollMs = (tasks: (TaskFragment | null)[] = []) =>
   tasks.some(isUnderWay) ? 500 : 10_000;

@@ -1,4 +1,4 @@
-import { CircleAlert, CircleCheck, CircleX } from "lucide-react";
+import { CircleCheck, CircleQuestionMark, CircleX } from "lucide-react";
 import type { ReactNode } from "react";
 
 import type { HealthFragment } from "../api/generated/graphql";
@@ -6,7 +6,7 @@ import { t, word } from "../i18n";
 
 const TONES = {
   good: ["PASSED", "SUCCEEDED", "COMPLETED", "STREAMING", "RESOLVED", "APPROVED", "SAFE", "ADDED"],
-  bad: ["FAILED", "CRITICAL", "BREAKS", "DROPPED", "DELETED"],
+  bad: ["FAILED", "CRITICAL", "BREAKS", "DROPPED", "DELETED", "REMOVED"],
   warn: [
     "ERROR",
     "WARNING",
@@ -38,6 +38,9 @@ export function Status({ value }: { value: string }) {
   return <Badge tone={toneOf(value)}>{word(value)}</Badge>;
 }
 
+export const notRun = (count: number) =>
+  count > 0 && t("{{count, number}} rules could not run", { count });
+
 /** A table's quality score. A table whose rules have never run shows none, and so never looks well. */
 export function Health({ quality }: Partial<HealthFragment>) {
   if (quality?.score == null) return null;
@@ -45,9 +48,11 @@ export function Health({ quality }: Partial<HealthFragment>) {
   const [tone, Icon] = quality.failedCount
     ? ["bad", CircleX]
     : quality.errorCount
-      ? ["warn", CircleAlert]
+      ? ["warn", CircleQuestionMark]
       : ["good", CircleCheck];
-  const label = t("Quality score {{score}}", { score });
+  const label = [t("Quality score {{score}}", { score }), notRun(quality.errorCount)]
+    .filter(Boolean)
+    .join(". ");
   return (
     <span className="badge" data-tone={tone} role="img" aria-label={label} title={label}>
       <Icon size={12} />

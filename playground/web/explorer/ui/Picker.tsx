@@ -10,6 +10,9 @@ const CREATE = "create";
 interface Props<Option> {
   label: string;
   options: Option[];
+  /** What else an option is found by. */
+  otherNames?: (option: Option) => string[];
+  disabled?: string[];
   render?: (option: Option) => ReactNode;
   onPick: (id: string) => void;
   /** If given, a name that no option has is offered as a new one. */
@@ -20,6 +23,8 @@ interface Props<Option> {
 export function Picker<Option extends { id: string; name: string }>({
   label,
   options,
+  otherNames,
+  disabled,
   render,
   onPick,
   onCreate,
@@ -27,10 +32,14 @@ export function Picker<Option extends { id: string; name: string }>({
   const [typed, setTyped] = useState("");
   const filter = useFilter({ sensitivity: "base" });
   const name = typed.trim();
-  const found = options.filter((option) => filter.contains(option.name, name));
+  const namesOf = (option: Option) => [option.name, ...(otherNames?.(option) ?? [])];
+  const found = options.filter((option) =>
+    namesOf(option).some((each) => filter.contains(each, name)),
+  );
   // The shortest comes first, so that a name which is typed in full is never past the cut.
   if (name) found.sort((a, b) => a.name.length - b.name.length);
-  const isNew = name && !found.some((option) => option.name.toLowerCase() === name.toLowerCase());
+  const isNew =
+    name && !found.flatMap(namesOf).some((each) => each.toLowerCase() === name.toLowerCase());
 
   return (
     <Autocomplete inputValue={typed} onInputChange={setTyped}>
@@ -39,6 +48,7 @@ export function Picker<Option extends { id: string; name: string }>({
       </SearchField>
       <Menu
         className="menu"
+        disabledKeys={disabled}
         renderEmptyState={() => <p className="muted padded">{t("Nothing matches")}</p>}
         onAction={(id) => (id === CREATE ? onCreate?.(name) : onPick(String(id)))}
       >

@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 
 import type { AssetLinkFragment, AssetRowFragment } from "../api/generated/graphql";
-import { t } from "../i18n";
+import { t, word } from "../i18n";
 import { paths } from "../paths";
 import { Health } from "./Badge";
 import { KindIcon, qualifier, shownKind } from "./kinds";
@@ -15,7 +15,7 @@ export function AssetName({ asset }: { asset: AssetLinkFragment }) {
   return (
     <span className="truncate" title={asset.qualifiedName}>
       {prefix && <span className="qualifier">{prefix}.</span>}
-      {asset.name}
+      {asset.status === "DELETED" ? <del title={word(asset.status)}>{asset.name}</del> : asset.name}
     </span>
   );
 }

@@ -1,4 +1,4 @@
-import type { LucideIcon } from "lucide-react";
+import { type LucideIcon, Plus } from "lucide-react";
 import {
   Button,
   type ButtonProps,
@@ -22,6 +22,15 @@ export function IconButton({
         {label}
       </Tooltip>
     </TooltipTrigger>
+  );
+}
+
+export function AddButton({ label, onClick }: { label: string; onClick: () => void }) {
+  return (
+    <button className="button primary" onClick={() => onClick()}>
+      <Plus size={15} />
+      {label}
+    </button>
   );
 }
 

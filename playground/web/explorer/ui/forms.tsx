@@ -1,148 +1,124 @@
 // Forms are the browser's own, and are read when they are sent.
 
-import { X } from "lucide-react";
-import { type ComponentProps, type ReactNode, useId } from "react";
-import { Dialog, Heading, Modal, ModalOverlay } from "react-aria-components";
+import { useMutation } from "@tanstack/react-query";
+import type { ReactNode, SubmitEvent } from "react";
 
+import { apiError, hasCode, Refusal } from "../api/client";
 import { useChange } from "../api/hooks";
-import { t, word } from "../i18n";
-import { IconButton } from "./controls";
+import { t } from "../i18n";
+import { DraftContext, drafts, useDraft } from "./drafts";
+import { Sheet, type SheetProps } from "./Sheet";
 import { Problem } from "./states";
-
-/** A form's values, as the API takes them: what is blank is null. */
-export function valuesOf(form: HTMLFormElement | null) {
-  const data = new FormData(form ?? undefined);
-  const verbatim = (name: string) => (data.get(name) ?? "") as string;
-  const text = (name: string) => verbatim(name).trim();
-  return {
-    verbatim,
-    text,
-    optional: (name: string) => text(name) || null,
-    checked: (name: string) => data.has(name),
-    lines: (name: string) =>
-      text(name)
-        .split("\n")
-        .map((line) => line.trim())
-        .filter(Boolean),
-  };
-}
-
-export type Values = ReturnType<typeof valuesOf>;
-
-interface Labelled {
-  label: string;
-  hint?: string;
-}
-
-function Field({
-  label,
-  hint,
-  control,
-}: Labelled & { control: (ids: { id: string; "aria-describedby"?: string }) => ReactNode }) {
-  const id = useId();
-  return (
-    <div className="field">
-      <label htmlFor={id}>{label}</label>
-      {control({ id, "aria-describedby": hint && `${id}-hint` })}
-      {hint && <small id={`${id}-hint`}>{hint}</small>}
-    </div>
-  );
-}
-
-export function Input({ label, hint, ...input }: Labelled & ComponentProps<"input">) {
-  return (
-    <Field
-      label={label}
-      hint={hint}
-      control={(ids) => <input autoComplete="off" {...ids} {...input} />}
-    />
-  );
-}
-
-export function TextArea({ label, hint, ...area }: Labelled & ComponentProps<"textarea">) {
-  return (
-    <Field label={label} hint={hint} control={(ids) => <textarea rows={3} {...ids} {...area} />} />
-  );
-}
-
-export function Select({ label, hint, ...select }: Labelled & ComponentProps<"select">) {
-  return <Field label={label} hint={hint} control={(ids) => <select {...ids} {...select} />} />;
-}
-
-export function EnumOptions({ values }: { values: readonly string[] }) {
-  return values.map((value) => (
-    <option key={value} value={value}>
-      {word(value)}
-    </option>
-  ));
-}
-
-export function Checkbox({ label, ...input }: { label: string } & ComponentProps<"input">) {
-  return (
-    <label className="checkbox">
-      <input type="checkbox" {...input} />
-      {label}
-    </label>
-  );
-}
-
-interface SheetProps {
-  title: string;
-  onClose: () => void;
-  children?: ReactNode;
-}
-
-/** A panel over the side of the page. A click outside closes it, unless it holds a form. */
-export function Sheet({
-  title,
-  onClose,
-  isDismissable,
-  children,
-}: SheetProps & { isDismissable?: boolean }) {
-  return (
-    <ModalOverlay className="overlay" isOpen isDismissable={isDismissable} onOpenChange={onClose}>
-      <Modal className="sheet">
-        <Dialog className="stack">
-          <header className="row spread">
-            <Heading slot="title">{title}</Heading>
-            <IconButton icon={X} label={t("Close")} onPress={onClose} />
-          </header>
-          {children}
-        </Dialog>
-      </Modal>
-    </ModalOverlay>
-  );
-}
+import type { Values } from "./values";
 
 interface FormProps {
+  /** What its draft is kept under: the same whenever the same thing is edited. */
+  name: string;
   submit: string;
-  save: (values: Values) => Promise<unknown>;
+  /** A slow step that changes nothing. If the form is left meanwhile, nothing is saved. */
+  check?: (values: Values) => Promise<unknown>;
+  /** For what is saved already: its version now, and what to show if a colleague changed it. */
+  saved?: { version: string; theirs: ReactNode };
+  save: (values: Values, version?: string) => Promise<unknown>;
   onClose: () => void;
+  /** For a form whose result takes its place. */
+  staysOpen?: boolean;
   children?: ReactNode;
 }
 
+const isStale = (error: Error | null) =>
+  hasCode(error, "CONFLICT") && apiError(error)?.extensions.field === "version";
+
+/** The gateway names the argument at fault. This names the field that it came from instead. */
+function inWordsOf(form: HTMLFormElement | null, error: Error) {
+  const { message, extensions } = apiError(error) ?? {};
+  const path = extensions?.field;
+  if (typeof path !== "string" || isStale(error) || !message?.startsWith(`${path}: `)) return error;
+  const field = [...(form?.querySelectorAll<HTMLInputElement>("[name]") ?? [])].find(({ name }) =>
+    `.${path}`.endsWith(`.${name}`),
+  );
+  field?.focus();
+  const label = field?.labels?.[0]?.textContent;
+  return new Refusal(message.replace(`${path}: `, () => (label ? `${label}: ` : "")));
+}
+
+const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ block: "center" });
+
 /** Closes once it has saved. If that fails it says why, and keeps what was typed. */
-export function Form({ submit, save, onClose, children }: FormProps) {
-  const saving = useChange(save);
+export function Form({
+  name,
+  submit,
+  check,
+  saved,
+  save,
+  onClose,
+  staysOpen,
+  children,
+}: FormProps) {
+  const { form, restored, version, keep, values } = useDraft(name, saved?.version);
+  const reword = (error: unknown) => Promise.reject(inWordsOf(form.current, error as Error));
+  const checking = useMutation({ mutationFn: async (sent: Values) => check?.(sent).catch(reword) });
+  const saving = useChange(async (sent: Parameters<typeof save>) => {
+    await save(...sent).catch(reword);
+    drafts.delete(name);
+  });
+
+  const conflict = isStale(saving.error) && saved;
+
+  function send(event: SubmitEvent) {
+    event.preventDefault();
+    const sent = values();
+    // The button that overrules a colleague carries the version that it was shown with.
+    const read = event.submitter?.dataset.version ?? version;
+    saving.reset();
+    // A callback to `mutate` is dropped when the form has gone, and one to `then` is not.
+    checking.mutate(sent, {
+      onSuccess: () =>
+        void saving
+          .mutateAsync([sent, read])
+          .then(staysOpen ? undefined : onClose, () => undefined),
+    });
+  }
+
+  function cancel() {
+    drafts.delete(name);
+    checking.reset();
+    onClose();
+  }
+
   return (
-    <form
-      className="stack"
-      onSubmit={(event) => {
-        event.preventDefault();
-        // A refetch may unmount this form before it ends, which would drop a callback to `mutate`.
-        saving.mutateAsync(valuesOf(event.currentTarget)).then(onClose, () => undefined);
-      }}
-    >
-      {children}
-      <Problem error={saving.error} />
-      <div className="row">
-        <button className="button primary" disabled={saving.isPending}>
-          {submit}
-        </button>
-        <button className="button" type="button" onClick={onClose}>
-          {t("Cancel")}
-        </button>
-      </div>
+    <form ref={form} className="stack" onInput={keep} onSubmit={send}>
+      {restored && (
+        <p className="notice" data-tone="info">
+          {t("You typed this earlier, and it is not saved yet.")}
+        </p>
+      )}
+      <DraftContext value={restored?.typed}>{children}</DraftContext>
+      {conflict && (
+        <div className="stack tight" ref={reveal}>
+          <p className="notice" role="alert" data-tone="warn">
+            {t("Someone changed this while you were editing, so nothing was saved.")}
+          </p>
+          {conflict.theirs}
+        </div>
+      )}
+      <footer className="stack tight">
+        {!conflict && <Problem error={checking.error ?? saving.error} />}
+        <div className="row wrap">
+          <button className="button primary" disabled={checking.isPending || saving.isPending}>
+            {submit}
+          </button>
+          {conflict && (
+            <button className="button" data-version={conflict.version}>
+              {t("Save my changes anyway")}
+            </button>
+          )}
+          {/* What has been sent cannot be called back. */}
+          <button className="button" type="button" disabled={saving.isPending} onClick={cancel}>
+            {t("Cancel")}
+          </button>
+        </div>
+      </footer>
     </form>
   );
 }

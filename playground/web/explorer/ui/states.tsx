@@ -3,7 +3,7 @@
 import { CloudOff, Inbox, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 
-import { apiError } from "../api/client";
+import { apiError, Refusal } from "../api/client";
 import { t } from "../i18n";
 import { Prose } from "./text";
 
@@ -36,7 +36,8 @@ export function Empty({
 }
 
 const explain = (error: Error) =>
-  apiError(error)?.message ?? t("The gateway did not answer. Check that it is running.");
+  (error instanceof Refusal ? error : apiError(error))?.message ??
+  t("The gateway did not answer. Check that it is running.");
 
 export function Problem({ error }: { error: Error | null }) {
   return (

@@ -7,6 +7,7 @@ import { Diagnostics } from "../asset/SqlTab";
 import { Diagram } from "../diagram/Diagram";
 import { t } from "../i18n";
 import { Empty, Loaded } from "../ui/states";
+import { useKnownTables } from "./known";
 import { toGraph } from "./toGraph";
 
 const AnalyzeSql = graphql(`
@@ -30,6 +31,7 @@ const AnalyzeSql = graphql(`
       }
       derivations {
         kind
+        name
         expression
         inputs
       }
@@ -46,9 +48,15 @@ const AnalyzeSql = graphql(`
 export function Analysis({ input }: { input: AnalyzeSqlInput }) {
   const answer = useAnswer(AnalyzeSql, { input }, { keepPrevious: true });
   const [picked, setPicked] = useState<string | null>(null);
+  const analysis = answer.data?.analyzeSql;
+  const names = useMemo(
+    () => [...new Set(analysis && [...analysis.sourceTables, ...analysis.targetTables])],
+    [analysis],
+  );
+  const known = useKnownTables(names);
   const graph = useMemo(
-    () => answer.data && toGraph(answer.data.analyzeSql, picked),
-    [answer.data, picked],
+    () => analysis && toGraph(analysis, known, picked),
+    [analysis, known, picked],
   );
   const actions = useMemo(
     () => ({ pickRow: (id: string) => setPicked((old) => (old === id ? null : id)) }),

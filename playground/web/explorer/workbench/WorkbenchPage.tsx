@@ -8,23 +8,20 @@ import { graphql } from "../api/generated";
 import type { SqlDialect } from "../api/generated/graphql";
 import { useAnswer } from "../api/hooks";
 import { t } from "../i18n";
+import { SourceField } from "../sources/SourceField";
 import { Segments } from "../ui/controls";
-import { EnumOptions, Input, Select } from "../ui/forms";
+import { EnumOptions, Input, Select } from "../ui/fields";
 import { Empty } from "../ui/states";
 import { PageTitle } from "../ui/text";
 import { Analysis } from "./Analysis";
 import { type Draft, draftIn, workbenchPath } from "./draft";
 import { Impact } from "./Impact";
+import { SqlEditor } from "./SqlEditor";
 
 const Choices = graphql(`
   query WorkbenchChoices {
     dialects: __type(name: "SqlDialect") {
       enumValues {
-        name
-      }
-    }
-    sources(first: 500) {
-      nodes {
         name
       }
     }
@@ -75,16 +72,12 @@ export default function WorkbenchPage() {
             onChange={(mode) => edit({ mode })}
           />
         </div>
-        <textarea
-          className="mono"
-          aria-label="SQL"
+        <SqlEditor
           placeholder={t(
             draft.mode === "lineage" ? "Paste a query or a script" : "Paste a migration",
           )}
-          spellCheck={false}
-          wrap="off"
-          value={draft.sql}
-          onChange={({ target }) => edit({ sql: target.value })}
+          sql={draft.sql}
+          onChange={(sql) => edit({ sql })}
         />
         <div className="field-row">
           <Select
@@ -95,18 +88,12 @@ export default function WorkbenchPage() {
             <option value="">{t("Default")}</option>
             <EnumOptions values={choices?.dialects?.enumValues?.map(({ name }) => name) ?? []} />
           </Select>
-          <Select
+          <SourceField
             label={t("Source")}
+            blank={t("Any")}
             value={draft.source}
             onChange={({ target }) => edit({ source: target.value })}
-          >
-            <option value="">{t("Any")}</option>
-            {choices?.sources.nodes.map(({ name }) => (
-              <option key={name} value={name}>
-                {name}
-              </option>
-            ))}
-          </Select>
+          />
           <Input
             label={t("Database")}
             value={draft.database}

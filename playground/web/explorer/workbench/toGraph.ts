@@ -3,6 +3,8 @@
 import type { AnalyzeSqlQuery } from "../api/generated/graphql";
 import { type Box, distinct, type Graph, type Link } from "../diagram/graph";
 import { t, word } from "../i18n";
+import { shownKind } from "../ui/kinds";
+import type { Known } from "./known";
 
 type Analysis = AnalyzeSqlQuery["analyzeSql"];
 
@@ -16,18 +18,27 @@ function split(qualified: string) {
   return { rest, last: last.startsWith('"') ? last.slice(1, -1).replaceAll('""', '"') : last };
 }
 
-/** The lasting columns that an output is computed from, and the last expression that computes it. */
+/** A name computes nothing. The steps that only join inputs, like `UNION`, are named in capitals. */
+const computes = ({ kind, name, expression }: Analysis["derivations"][number]) =>
+  kind === "STEP" &&
+  !/^[\p{L}\p{N}_."`*]*$/u.test(expression) &&
+  (name !== null || !/^[A-Z ]+$/.test(expression));
+
+/** The lasting columns behind an output, each with the last expression on its own way there. */
 function sourcesOf(root: number, derivations: Analysis["derivations"]) {
-  const reached = new Set([root]);
-  for (const index of reached)
-    for (const input of derivations[index]?.inputs ?? []) reached.add(input);
-  const nodes = [...reached].flatMap((index) => derivations[index] ?? []);
-  const isCopy = (expression: string) => /^[\p{L}\p{N}_."`*]+$/u.test(expression);
-  return {
-    columns: nodes.filter(({ kind }) => kind === "COLUMN").map(({ expression }) => expression),
-    expression: nodes.find(({ kind, expression }) => kind === "STEP" && !isCopy(expression))
-      ?.expression,
-  };
+  const reached = new Map([
+    [`${String(root)} `, { index: root, label: undefined as string | undefined }],
+  ]);
+  const sources = [];
+  for (const { index, label: later } of reached.values()) {
+    const node = derivations[index];
+    if (!node) continue;
+    if (node.kind === "COLUMN") sources.push({ from: node.expression, label: later });
+    const label = later ?? (computes(node) ? node.expression : undefined);
+    for (const input of node.inputs)
+      reached.set(`${String(input)} ${label ?? ""}`, { index: input, label });
+  }
+  return sources;
 }
 
 /** The rows that feed the picked one, those that it feeds, and the links on the way. */
@@ -49,15 +60,20 @@ function pathThrough(picked: string, links: Link[]) {
   return lit;
 }
 
-export function toGraph(analysis: Analysis, picked: string | null): Graph {
+export function toGraph(analysis: Analysis, known: Known, picked: string | null): Graph {
   const boxes = new Map<string, Box>();
   function table(id: string) {
     const { rest, last } = split(id);
+    const found = known.get(id);
+    const doubt =
+      found === null ? t("Not in the catalog") : found?.status === "INFERRED" && word(found.status);
     const box = boxes.get(id) ?? {
       id,
-      kind: "TABLE",
+      kind: found ? shownKind(found) : "TABLE",
       name: last,
-      caption: rest || word("TABLE"),
+      qualifiedName: id,
+      caption: [rest, doubt].filter(Boolean).join(" · ") || word("TABLE"),
+      isUnsure: Boolean(doubt),
       rows: [],
     };
     boxes.set(id, box);
@@ -83,14 +99,13 @@ export function toGraph(analysis: Analysis, picked: string | null): Graph {
 
   const outputs = analysis.outputs.map(({ name, derivation }, index) => {
     const id = RESULT + String(index);
-    const { columns, expression } = sourcesOf(derivation, analysis.derivations);
-    for (const from of columns)
+    for (const { from, label } of sourcesOf(derivation, analysis.derivations))
       links.push({
         from: column(from).box,
         fromRow: from,
         to: RESULT,
         toRow: id,
-        label: expression,
+        label,
       });
     return { id, name };
   });

@@ -1,0 +1,10 @@
+export function download(name: string, content: Blob) {
+  const link = document.createElement("a");
+  link.download = name;
+  link.href = URL.createObjectURL(content);
+  link.click();
+  URL.revokeObjectURL(link.href);
+}
+
+export const downloadCsv = (name: string, parts: string[]) =>
+  download(`${name}.csv`, new Blob(parts, { type: "text/csv" }));
