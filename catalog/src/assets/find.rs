@@ -1,7 +1,7 @@
 //! From a name as a caller writes it to the asset that it means.
 
 use itertools::{Itertools, chain};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use veinway_model::{AssetId, AssetKind, CasePolicy, Path};
 
 use super::{
@@ -40,7 +40,13 @@ fn readings(text: &str) -> impl Iterator<Item = Path> {
 /// Columns are not in the name table, so a name is tried as a column's only if nothing else has it.
 enum Meaning<'a> {
     Assets(Vec<&'a Asset>),
-    Column { name: String, of: Vec<&'a Asset> },
+    /// `of` holds what fits its dataset's name best in each kind, so that a job or a database of
+    /// that name does not hide a table's columns. If several have it, those in `best` win.
+    Column {
+        name: String,
+        of: Vec<&'a Asset>,
+        best: FxHashSet<AssetId>,
+    },
 }
 
 impl<'a> Meaning<'a> {
@@ -55,12 +61,15 @@ impl<'a> Meaning<'a> {
     fn settle(self, columns: &'a FxHashMap<AssetId, Vec<Asset>>) -> Vec<&'a Asset> {
         match self {
             Self::Assets(assets) => assets,
-            Self::Column { name, of } => of
+            Self::Column { name, of, best } => of
                 .iter()
                 .filter_map(|dataset| columns.get(&dataset.id))
                 .flatten()
                 .filter(|column| CasePolicy::Insensitive.same(&column.name, &name))
-                .max_set_by_key(|column| column.case().same(&column.name, &name)),
+                .max_set_by_key(|column| {
+                    let is_in_best = column.parent_id.is_some_and(|id| best.contains(&id));
+                    (is_in_best, column.case().same(&column.name, &name))
+                }),
         }
     }
 }
@@ -90,7 +99,12 @@ impl Directory {
         let assets = self.named(&query.name, query.kind, source);
         match query.as_column() {
             Some((dataset, name)) if assets.is_empty() => {
-                Meaning::Column { name, of: self.named(dataset, None, source) }
+                let met = readings(dataset).flat_map(|path| {
+                    self.matches.of(&path).map(|met| met.asset.kind).unique().collect_vec()
+                });
+                let of = met.unique().flat_map(|kind| self.named(dataset, Some(kind), source));
+                let best = self.named(dataset, None, source).into_iter().map(|asset| asset.id);
+                Meaning::Column { name, of: of.collect(), best: best.collect() }
             }
             _ => Meaning::Assets(assets),
         }

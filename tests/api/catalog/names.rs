@@ -80,3 +80,23 @@ async fn sqlite_tells_apart_the_case_of_letters_beyond_ascii() {
     assert_eq!(gateway.cursor().await, before);
     assert_ne!(gateway.id("É").await, gateway.id("é").await);
 }
+
+#[tokio::test]
+async fn an_asset_of_another_kind_does_not_hide_a_tables_columns() {
+    let gateway = start(Engine::Sqlite).await;
+    gateway.put_table("mart.daily", &["n", "day"]).await;
+    let (n, day) = (gateway.id("mart.daily.n").await, gateway.id("mart.daily.day").await);
+    let column = async |name: &str| {
+        let find = "query($name: String!) { column(name: $name) { id } }";
+        gateway.ask(find, json!({ "name": name })).await["id"].take()
+    };
+    gateway.record("daily", "INSERT INTO mart.other SELECT n FROM mart.daily").await;
+    gateway.put_table("daily.loads", &[]).await;
+    assert_eq!((column("daily.n").await, gateway.id("daily.n").await), (n.clone(), n.clone()));
+
+    // A whole name still wins, for the columns that it has.
+    let file = json!({ "kind": "FILE", "name": "daily", "columns": [{ "name": "n" }] });
+    put(&gateway, PUT_ASSET, file).await;
+    assert!(![Value::Null, n].contains(&column("daily.n").await));
+    assert_eq!(column("daily.day").await, day);
+}
