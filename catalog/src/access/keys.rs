@@ -24,6 +24,8 @@ pub enum Tenants {
     One(TenantId),
     /// The first is meant unless another is chosen.
     Named(Vec<String>),
+    /// It names none, which leaves no doubt only while there is just one.
+    Unnamed,
 }
 
 /// A key is 256 random bits, so a plain digest is as safe as a slow one.

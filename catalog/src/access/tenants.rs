@@ -21,7 +21,13 @@ impl Catalog {
     /// The caller that a credential makes, in the tenant that it chose or else in its own.
     pub async fn admit(&self, grant: Grant, chosen: Option<&str>) -> Result<Caller> {
         let Grant { actor, role, tenants } = grant;
+        if matches!(tenants, Tenants::Unnamed) && role != Role::Operator {
+            self.ensure_sole_tenant().await?;
+        }
         let name = match (chosen, &tenants) {
+            (None, Tenants::Unnamed) => {
+                return Ok(Caller { tenant: TenantId::DEFAULT, actor, role });
+            }
             (None, Tenants::One(tenant)) => return Ok(Caller { tenant: *tenant, actor, role }),
             (None, Tenants::Named(names)) => names.first().map_or("", String::as_str),
             (Some(name), _) => name,
@@ -29,6 +35,7 @@ impl Catalog {
         let is_granted = |tenant: &Tenant| match &tenants {
             _ if role == Role::Operator => true,
             Tenants::One(own) => *own == tenant.id,
+            Tenants::Unnamed => tenant.id == TenantId::DEFAULT,
             Tenants::Named(names) => names.contains(&tenant.name),
         };
         // One message for both, so that it does not tell which tenants exist.
@@ -40,6 +47,19 @@ impl Catalog {
         };
         let tenant = self.tenant_named(name).await?.filter(is_granted).ok_or_else(refusal)?;
         Ok(Caller { tenant: tenant.id, actor, role })
+    }
+
+    /// Asks the record every time, so that a new tenant takes effect at once on every replica.
+    async fn ensure_sole_tenant(&self) -> Result<()> {
+        let others = Entity::find().filter(Column::Id.ne(TenantId::DEFAULT));
+        match Box::pin(others.one(self.store.all_tenants())).await? {
+            Some(_) => Err(Error::new(
+                Code::Forbidden,
+                "the token names no tenant, and this server has several; its operator must set \
+                 --jwt-tenant-claim or --jwt-default-tenant",
+            )),
+            None => Ok(()),
+        }
     }
 
     async fn tenant_named(&self, name: &str) -> Result<Option<Tenant>> {

@@ -45,9 +45,12 @@ pub struct JwtOptions {
         default_value = "veinway_role"
     )]
     jwt_role_claim: String,
-    /// The claim that holds a tenant's name or a list of them [default: every token is for `default`]
+    /// The claim that holds a tenant's name or a list of them
     #[arg(long, env = "VEINWAY_JWT_TENANT_CLAIM", value_name = "CLAIM")]
     jwt_tenant_claim: Option<String>,
+    /// The tenant of tokens that name none [default: they are refused once there is a second tenant]
+    #[arg(long, env = "VEINWAY_JWT_DEFAULT_TENANT", value_name = "NAME")]
+    jwt_default_tenant: Option<String>,
 }
 
 pub struct Jwt {
@@ -55,6 +58,7 @@ pub struct Jwt {
     validation: Validation,
     role_claim: String,
     tenant_claim: Option<String>,
+    default_tenant: Option<String>,
 }
 
 enum Keys {
@@ -118,10 +122,11 @@ impl Jwt {
             validation,
             role_claim: options.jwt_role_claim.clone(),
             tenant_claim: options.jwt_tenant_claim.clone(),
+            default_tenant: options.jwt_default_tenant.clone(),
         }))
     }
 
-    /// A token that names no role is a viewer's. One that should name a tenant and doesn't gets none.
+    /// A token that names no role is a viewer's.
     pub(super) async fn check(&self, token: &str) -> Result<Grant> {
         let header = jsonwebtoken::decode_header(token).map_err(invalid)?;
         let key = match &self.keys {
@@ -136,18 +141,30 @@ impl Jwt {
 
         let subject = claims["sub"].as_str().filter(|subject| !subject.contains(char::is_control));
         let roles = texts(&claims, &self.role_claim).filter_map(|role| role.parse().ok());
-        let tenants = match &self.tenant_claim {
-            Some(claim) => Tenants::Named(texts(&claims, claim).map(Into::into).collect()),
-            None => Tenants::One(veinway_model::TenantId::DEFAULT),
-        };
+        let tenants = self.tenants(&claims);
         let actor =
             format!("user:{}", subject.ok_or_else(|| invalid("its `sub` is not a name"))?).into();
         Ok(Grant { actor, role: roles.max().unwrap_or(Role::Viewer), tenants })
     }
+
+    /// A claim that is there but lists nothing grants nothing, whatever the default is.
+    fn tenants(&self, claims: &Value) -> Tenants {
+        match (&self.tenant_claim, &self.default_tenant) {
+            (Some(claim), default) if default.is_none() || !value(claims, claim).is_null() => {
+                Tenants::Named(texts(claims, claim).map(Into::into).collect())
+            }
+            (_, Some(default)) => Tenants::Named(vec![default.clone()]),
+            (_, None) => Tenants::Unnamed,
+        }
+    }
+}
+
+fn value<'a>(claims: &'a Value, claim: &str) -> &'a Value {
+    claims.get(claim).or_else(|| claims.pointer(claim)).unwrap_or(&Value::Null)
 }
 
 fn texts<'a>(claims: &'a Value, claim: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-    let value = claims.get(claim).or_else(|| claims.pointer(claim)).unwrap_or(&Value::Null);
+    let value = value(claims, claim);
     value
         .as_array()
         .map_or(std::slice::from_ref(value), Vec::as_slice)

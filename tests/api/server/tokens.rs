@@ -99,6 +99,36 @@ async fn a_header_chooses_only_among_a_tokens_tenants() {
     );
 }
 
+#[tokio::test]
+async fn a_token_that_names_no_tenant_is_refused_once_there_are_two() {
+    let setup = setup().with(&PROVIDER).with(&["--jwt-secret", SECRET]);
+    let (mut gateway, operator) = setup.start_guarded().await;
+    let token = with_secret(SECRET, json!({ "veinway_role": "admin" }));
+    let tenant = async |gateway: &mut Gateway, token: &str, chosen| {
+        gateway.act_as(token, chosen);
+        gateway.get("{ viewer { tenant { name } } }").await["tenant"]["name"].take()
+    };
+    assert_eq!(tenant(&mut gateway, &token, None).await, "default");
+    assert_eq!(tenant(&mut gateway, &token, Some("default")).await, "default");
+    gateway.act_as(&operator, None);
+    gateway.get(r#"mutation { createTenant(name: "acme") { name } }"#).await;
+    for chosen in [None, Some("default"), Some("acme")] {
+        assert_refused(answer(&mut gateway, &token, chosen).await, 403, "--jwt-default-tenant");
+    }
+    let of_operator = with_secret(SECRET, json!({ "veinway_role": "operator" }));
+    assert_eq!(tenant(&mut gateway, &of_operator, Some("acme")).await, "acme");
+
+    let mut gateway = gateway.stop().await.with(&["--jwt-default-tenant", "acme"]).start().await;
+    assert_eq!(tenant(&mut gateway, &token, None).await, "acme");
+    assert_refused(answer(&mut gateway, &token, Some("default")).await, 403, "not for it");
+
+    let mut gateway = gateway.stop().await.with(&["--jwt-tenant-claim", "org"]).start().await;
+    let of = |org: Value| with_secret(SECRET, json!({ "org": org }));
+    assert_eq!(tenant(&mut gateway, &token, None).await, "acme");
+    assert_eq!(tenant(&mut gateway, &of(json!("default")), None).await, "default");
+    assert_refused(answer(&mut gateway, &of(json!([])), None).await, 403, "not for it");
+}
+
 /// An Ed25519 key is any 32 bytes, after the fixed start of its PKCS #8 form.
 fn signer(id: &str, seed: u8) -> (Value, String) {
     let start = [0x30, 0x2e, 2, 1, 0, 0x30, 5, 6, 3, 0x2b, 0x65, 0x70, 4, 0x22, 4, 0x20];
