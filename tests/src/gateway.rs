@@ -265,6 +265,15 @@ impl Gateway {
     pub async fn signal(&self, name: &str) {
         let kill = format!("kill -{name} {}", self.process.id().unwrap());
         assert!(Command::new("sh").args(["-c", &kill]).status().await.unwrap().success());
+        if name == "STOP" {
+            crate::eventually("it has stopped", async || self.is_stopped().then_some(())).await;
+        }
+    }
+
+    /// On a busy machine, some threads run on for a while after the signal is sent.
+    fn is_stopped(&self) -> bool {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.process.id().unwrap())).unwrap();
+        threads.flatten().all(|thread| read(&thread.path().join("status")).contains("(stopped)"))
     }
 
     /// Asks it to stop, and waits until it has.

@@ -26,34 +26,38 @@ async fn await_holder(gateway: &Gateway, name: &str) {
 #[ignore = "needs Postgres"]
 async fn a_frozen_writer_loses_the_lock_on_postgres() {
     let waiters = "SELECT 1 FROM pg_stat_activity
-        WHERE datname = current_database() AND wait_event_type = 'Lock'";
-    a_frozen_writer_loses_the_lock(Engine::Postgres, waiters).await;
+        WHERE datname = current_database() AND wait_event_type = 'Lock'
+          AND query LIKE 'INSERT INTO \"tag\"%'";
+    let locking = ["BEGIN; LOCK TABLE tag IN SHARE MODE", "ROLLBACK"];
+    a_frozen_writer_loses_the_lock(Engine::Postgres, locking, waiters).await;
 }
 
 #[tokio::test]
 #[ignore = "needs MySQL or MariaDB"]
 async fn a_frozen_writer_loses_the_lock_on_mysql() {
     let waiters = "SELECT 1 FROM information_schema.processlist
-        WHERE db = DATABASE() AND info LIKE 'SELECT `tenant`%FOR UPDATE'";
-    a_frozen_writer_loses_the_lock(Engine::Mysql, waiters).await;
+        WHERE db = DATABASE() AND info LIKE 'INSERT INTO `tag`%' AND state LIKE 'Waiting%'";
+    let locking = ["LOCK TABLES tag READ", "UNLOCK TABLES"];
+    a_frozen_writer_loses_the_lock(Engine::Mysql, locking, waiters).await;
 }
 
-async fn a_frozen_writer_loses_the_lock(store: Engine, waiters: &str) {
+async fn a_frozen_writer_loses_the_lock(store: Engine, [lock, unlock]: [&str; 2], waiters: &str) {
     let a = start(store).await;
     let b = a.setup.replica().start().await;
     let mut world = World::new(&a, 1).await;
     let record = &a.setup.record.as_ref().unwrap().url;
     let (mut holder, mut watcher) = (Session::on(record).await, Session::on(record).await);
 
-    // The write queues behind the test's lock, and so takes it over when it is already frozen.
-    holder.rows("BEGIN; SELECT 1 FROM tenant FOR UPDATE").await;
+    // The write is held up at its own INSERT, so it has the tenant's lock when it is frozen. At the
+    // tenant's row, the server's upkeep would wait too, and could be taken for it.
+    holder.rows(lock).await;
     let frozen = a.send(r#"mutation { createTag(input: { name: "late" }) { id } }"#, json!({}));
     let meanwhile = async {
         eventually("it waits", async || (watcher.rows(waiters).await > 0).then_some(())).await;
         a.signal("STOP").await;
-        holder.rows("ROLLBACK").await;
+        holder.rows(unlock).await;
         let free = "SELECT 1 FROM tenant FOR UPDATE SKIP LOCKED";
-        eventually("it has the lock", async || (watcher.rows(free).await == 0).then_some(())).await;
+        assert_eq!(watcher.rows(free).await, 0, "it has the lock");
         world.write(&b, 5).await;
         a.signal("CONT").await;
     };
