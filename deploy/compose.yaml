@@ -19,7 +19,7 @@ services:
       VEINWAY_SECRET_KEY: ${VEINWAY_SECRET_KEY:?see docs/containers.md}
       VEINWAY_DATABASE: postgres://veinway:${POSTGRES_PASSWORD:?}@postgres/veinway
       VEINWAY_NEO4J: bolt://neo4j:${NEO4J_PASSWORD:?}@neo4j:7687
-      VEINWAY_ELASTICSEARCH: http://opensearch:9200
+      VEINWAY_ELASTICSEARCH: http://veinway:${OPENSEARCH_PASSWORD:?}@opensearch:9200
       VEINWAY_REDIS: redis://:${REDIS_PASSWORD:?}@redis:6379
       VEINWAY_LOG_FORMAT: json
     ports: ["${PUBLISH:-127.0.0.1:4000}:4000"]
@@ -61,16 +61,22 @@ services:
   opensearch:
     <<: *store
     image: opensearchproject/opensearch:3.5.0
+    entrypoint: [bash, /secure-opensearch, ./opensearch-docker-entrypoint.sh, opensearch]
     environment:
       discovery.type: single-node
       OPENSEARCH_JAVA_OPTS: -Xms1g -Xmx1g
-      # The image's own security setup uses published certificates, so the network guards it instead.
+      OPENSEARCH_PASSWORD: ${OPENSEARCH_PASSWORD:?}
       DISABLE_INSTALL_DEMO_CONFIG: "true"
-      DISABLE_SECURITY_PLUGIN: "true"
-    volumes: [opensearch:/usr/share/opensearch/data]
+      # That agent would answer on a port of its own, with no password.
+      DISABLE_PERFORMANCE_ANALYZER_AGENT_CLI: "true"
+    volumes:
+      - opensearch:/usr/share/opensearch/data
+      - ./secure-opensearch:/secure-opensearch:ro
     healthcheck:
       <<: *patience
-      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:9200/_cluster/health"]
+      test:
+        - CMD-SHELL
+        - curl --fail --silent --user "veinway:$$OPENSEARCH_PASSWORD" http://127.0.0.1:9200/_cluster/health
 
   redis:
     <<: *store
