@@ -91,7 +91,7 @@ impl Connector {
         max_rows: usize,
     ) -> Result<Rows, Error> {
         let engine = self.0.url.kind();
-        statement::ensure_query(sql, engine)?;
+        let sql = &statement::accept_query(sql, engine)?;
         let _slot = self.0.slots.acquire().await;
         if let Target::Hive(warehouse) = &self.0.url.target {
             return hive::query(warehouse, sql, timeout, max_rows).await;

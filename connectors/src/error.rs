@@ -15,6 +15,12 @@ pub enum Error {
     /// The source works, but this statement does not.
     #[error("{0}")]
     Rejected(String),
+    /// Postgres would show the query only some rows. Its words name the table, and hold no data.
+    #[error(
+        "row security hides rows from this login: {0}. Give BYPASSRLS to the source's login or, \
+         if a view reads the table, to the view's owner"
+    )]
+    RowSecurity(String),
     #[error("the query was cancelled after its time limit of {0:?}")]
     TimedOut(Duration),
 }
@@ -23,6 +29,7 @@ impl Error {
     /// For an error while a statement runs.
     pub(crate) fn of_statement(error: sqlx::Error) -> Self {
         match error.as_database_error() {
+            Some(refusal) if is_row_security(refusal) => Self::RowSecurity(cause(&error)),
             Some(refusal) if !is_outage(refusal) => Self::Rejected(cause(&error)),
             _ => Self::Unreachable(format!("lost the source: {}", cause(&error))),
         }
@@ -43,6 +50,12 @@ fn cause(error: &sqlx::Error) -> String {
         sqlx::Error::Io(error) => error.to_string(),
         other => other.to_string(),
     }
+}
+
+/// Its code is that of any missing privilege, and its message may be in any language.
+fn is_row_security(error: &dyn DatabaseError) -> bool {
+    let error = error.try_downcast_ref::<PgDatabaseError>();
+    error.is_some_and(|error| error.routine() == Some("check_enable_rls"))
 }
 
 /// Whether any other statement would have failed too.

@@ -61,9 +61,14 @@ impl KafkaConnect {
         Ok(Self { url, http: http.map_err(|cause| cause.to_string())? })
     }
 
+    /// Of the worker that answers.
+    pub async fn version(&self) -> Result<String> {
+        let reply: Option<Value> = self.get(&[""]).await?;
+        reply.and_then(|reply| Some(reply["version"].as_str()?.into())).ok_or_else(not_connect)
+    }
+
     pub async fn names(&self) -> Result<Vec<String>> {
-        let names = self.get(&["connectors"]).await?;
-        names.ok_or_else(|| ConnectError::Unavailable("that URL is not its REST API".into()))
+        self.get(&["connectors"]).await?.ok_or_else(not_connect)
     }
 
     pub async fn settings(&self, name: &str) -> Result<Option<Settings>> {
@@ -180,6 +185,10 @@ impl KafkaConnect {
             }
         }
     }
+}
+
+fn not_connect() -> ConnectError {
+    ConnectError::Unavailable("that URL is not its REST API".into())
 }
 
 fn unreachable(error: reqwest::Error) -> ConnectError {

@@ -19,6 +19,7 @@ pub mod sheet;
 mod source_url;
 mod sqlite;
 mod statement;
+mod tls;
 
 pub use connector::Connector;
 pub use error::Error;
@@ -27,3 +28,4 @@ pub use patterns::Patterns;
 pub use roots::SqliteRoots;
 pub use rows::Rows;
 pub use source_url::SourceUrl;
+pub use tls::{Tunnel, mysql_record, postgres_record};

@@ -13,7 +13,7 @@ use percent_encoding::percent_decode_str;
 use url::{Url, form_urlencoded};
 use veinway_model::SourceKind;
 
-use crate::{Error, hive::Warehouse};
+use crate::{Error, hive::Warehouse, tls::Tls};
 
 /// Where a source is, and how to log in. `Debug` leaves the password out.
 #[derive(Clone)]
@@ -40,15 +40,6 @@ pub(crate) struct Server {
     pub tls: Tls,
     /// PEM text, never a file's name.
     pub root_certificate: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Tls {
-    Disable,
-    Prefer,
-    Require,
-    VerifyCa,
-    VerifyFull,
 }
 
 impl SourceUrl {
@@ -144,6 +135,9 @@ impl Server {
         if server.user.is_empty() {
             return Err(invalid(&format!("names no user; {ENCODING_HINT}")));
         }
+        if server.root_certificate.is_some() {
+            server.tls = server.tls.given_authority();
+        }
         Ok(server)
     }
 
@@ -188,22 +182,6 @@ impl Server {
 impl fmt::Display for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.host, self.port)
-    }
-}
-
-impl Tls {
-    /// Takes the spellings of both Postgres and MySQL.
-    fn parse(text: &str) -> Result<Self, Error> {
-        match text.to_ascii_lowercase().replace('_', "-").as_str() {
-            "disable" | "disabled" => Ok(Self::Disable),
-            "prefer" | "preferred" => Ok(Self::Prefer),
-            "require" | "required" => Ok(Self::Require),
-            "verify-ca" => Ok(Self::VerifyCa),
-            "verify-full" | "verify-identity" => Ok(Self::VerifyFull),
-            _ => Err(invalid(
-                "has an sslmode other than disable, prefer, require, verify-ca or verify-full",
-            )),
-        }
     }
 }
 

@@ -7,19 +7,20 @@ use veinway_model::SourceKind;
 
 use crate::Error;
 
-pub(crate) fn ensure_query(sql: &str, engine: SourceKind) -> Result<(), Error> {
+/// The text to send, if it is a query.
+pub(crate) fn accept_query(sql: &str, engine: SourceKind) -> Result<String, Error> {
     let is_query = |word: &str| ["select", "with", "values"].contains(&&*word.to_ascii_lowercase());
     if sql.contains('\0') {
         Err(Error::Rejected("a query may not hold a NUL character".into()))
     } else if !is_query(first_word(sql)) {
         Err(not_a_query())
     } else if engine.has_metastore() {
-        ensure_warehouse_query(sql)
+        ensure_warehouse_query(sql).map(|()| sql.into())
     } else if engine == SourceKind::Sqlite {
-        ensure_one_sqlite_statement(sql)
+        sqlite_statement(sql)
     } else {
         // The servers refuse to prepare more than one statement.
-        Ok(())
+        Ok(sql.into())
     }
 }
 
@@ -60,27 +61,52 @@ fn leading_comment(sql: &str) -> Option<(&str, &str)> {
     })
 }
 
-/// SQLite's driver prepares every statement that it is given, and a pragma acts when prepared.
-fn ensure_one_sqlite_statement(mut sql: &str) -> Result<(), Error> {
-    let mut ended = false;
+/// One statement, since SQLite's driver prepares all that it is given, and a pragma acts when
+/// prepared.
+///
+/// SQLite reads a name in double quotes as text if there is no such column, but never a name in
+/// backticks. Turning that off for the connection would also break the views that rely on it.
+fn sqlite_statement(mut sql: &str) -> Result<String, Error> {
+    let (mut statement, mut ended) = (String::new(), false);
     while let Some(next) = sql.chars().next() {
-        if let Some((_, rest)) = leading_comment(sql) {
-            sql = rest;
-            continue;
-        }
-        sql = &sql[next.len_utf8()..];
-        match next {
-            ';' => ended = true,
-            _ if next.is_ascii_whitespace() => {}
+        let comment = leading_comment(sql);
+        let length = match (comment, next) {
+            (Some((_, rest)), _) => sql.len() - rest.len(),
+            (_, ';') => {
+                ended = true;
+                1
+            }
+            _ if next.is_ascii_whitespace() => 1,
             _ if ended => return Err(Error::Rejected("only one statement may run".into())),
-            '\'' | '"' | '`' => sql = sql.split_once(next).unwrap_or_default().1,
-            '[' => sql = sql.split_once(']').unwrap_or_default().1,
+            (_, '\'' | '"' | '`' | '[') => quoted_length(sql, next)?,
             // A parameter's name can swallow a quote, and nothing would be bound to it anyway.
-            '$' | '@' | ':' | '#' | '?' => {
+            (_, '$' | '@' | ':' | '#' | '?') => {
                 return Err(Error::Rejected(format!("a query may not have parameters ({next})")));
             }
-            _ => {}
+            _ => next.len_utf8(),
+        };
+        let (token, rest) = sql.split_at(length);
+        if next == '"' {
+            let name = token[1..length - 1].replace("\"\"", "\"").replace('`', "``");
+            // Without the spaces, it would run into a neighbour in backticks.
+            statement.extend([" `", &name, "` "]);
+        } else {
+            statement.push_str(token);
+        }
+        sql = rest;
+    }
+    Ok(statement)
+}
+
+/// Of the text or name that `sql` begins with, quotes included. A quote within it is doubled.
+fn quoted_length(sql: &str, open: char) -> Result<usize, Error> {
+    let close = if open == '[' { ']' } else { open };
+    let mut length = 0;
+    loop {
+        let inside = sql[length + 1..].find(close);
+        length += 2 + inside.ok_or_else(|| Error::Rejected(format!("a {open} is not closed")))?;
+        if open != close || !sql[length..].starts_with(close) {
+            return Ok(length);
         }
     }
-    Ok(())
 }

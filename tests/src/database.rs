@@ -20,6 +20,7 @@ pub struct Database {
     pub engine: Engine,
     pub name: String,
     pub url: String,
+    server: Option<String>,
     folder: TempDir,
 }
 
@@ -46,18 +47,22 @@ impl Engine {
 
 impl Database {
     pub async fn new(engine: Engine) -> Self {
+        Self::on(engine, engine.server()).await
+    }
+
+    pub(crate) async fn on(engine: Engine, server: Option<String>) -> Self {
         let (name, folder) = (unique_name(), TempDir::new().unwrap());
-        let url = match engine.server() {
+        let url = match &server {
             Some(server) => {
-                engine.run(&server, &format!("CREATE DATABASE {name}")).await.unwrap();
-                Url::parse(&server).unwrap().join(&format!("/{name}")).unwrap().into()
+                engine.run(server, &format!("CREATE DATABASE {name}")).await.unwrap();
+                Url::parse(server).unwrap().join(&format!("/{name}")).unwrap().into()
             }
             None => {
                 std::fs::write(file_in(folder.path()), "").unwrap();
                 format!("sqlite://{}", file_in(folder.path()).display())
             }
         };
-        Self { engine, name, url, folder }
+        Self { engine, name, url, server, folder }
     }
 
     pub async fn with(engine: Engine, sql: &str) -> Self {
@@ -87,7 +92,7 @@ fn file_in(folder: &Path) -> PathBuf {
 
 impl Drop for Database {
     fn drop(&mut self) {
-        let (engine, Some(server)) = (self.engine, self.engine.server()) else { return };
+        let (engine, Some(server)) = (self.engine, self.server.take()) else { return };
         let force = if engine == Engine::Postgres { "WITH (FORCE)" } else { "" };
         let sql = format!("DROP DATABASE {} {force}", self.name);
         let runtime =

@@ -3,6 +3,7 @@
 
 mod database;
 mod gateway;
+mod own_server;
 mod proxy;
 mod subscription;
 mod warehouse;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 pub use database::{Database, Engine};
 pub use gateway::{Gateway, Setup};
+pub use own_server::{Authority, OwnServer, with_parameters};
 pub use proxy::{Mode, Proxy};
 use serde_json::Value;
 pub use subscription::Subscription;

@@ -26,8 +26,8 @@ impl Catalog {
         let tenant = self.store.head(caller.tenant).await?.name;
         let name = check::label("name", &input.name)?;
         check::line("targetSchema", input.target_schema.as_ref())?;
-        let source = self.accept_end(caller.tenant, "source", input.source).await?;
-        let target = self.accept_end(caller.tenant, "target", input.target).await?;
+        let source = self.accept_end(caller.tenant, "source", input.source, None).await?;
+        let target = self.accept_end(caller.tenant, "target", input.target, None).await?;
         let target_schema = target.login.schema(input.target_schema.as_deref());
         let target_schema = target_schema.ok_or_else(|| {
             Error::bad_input("targetSchema", "is needed, since the target's URL names no database")
@@ -65,6 +65,7 @@ impl Catalog {
             muted_until: None,
         };
         check_settings(&pipeline)?;
+        self.check_targets(&pipeline).await?;
         self.validate(&pipeline).await?;
 
         let mut editor = self.edit(caller, Action::CreatePipeline).await?;
@@ -104,7 +105,7 @@ impl Catalog {
             ("target", input.target, &mut spec.target, &mut after.sealed_target),
         ] {
             let Some(given) = given else { continue };
-            let new = self.accept_end(caller.tenant, field, given).await?;
+            let new = self.accept_end(caller.tenant, field, given, Some(endpoint)).await?;
             if !self.is_same_end(caller.tenant, endpoint, &new).await? {
                 let cause = "must keep its `source`, server and database; create another pipeline";
                 return Err(Error::bad_input(field, cause));
@@ -116,12 +117,16 @@ impl Catalog {
         }
         input.description.apply(&mut after.description);
         after.max_lag_seconds = input.max_lag_seconds.unwrap_or(after.max_lag_seconds);
+        let is_remapped = input.tables.is_some();
         if let Some(tables) = input.tables {
             let logins = self.logins(&after).await?;
             after.spec.0.tables = accept_tables(scope, &after.spec, &logins, tables).await?;
             plan_copies(&before.spec, &mut after.spec.0)?;
         }
         check_settings(&after)?;
+        if is_remapped {
+            self.check_targets(&after).await?;
+        }
         let is_rewired = (&after.spec, &after.sealed_source, &after.sealed_target)
             != (&before.spec, &before.sealed_source, &before.sealed_target);
         if is_rewired {
@@ -137,8 +142,17 @@ impl Catalog {
         editor.commit(None).await.map(|()| after)
     }
 
+    async fn check_targets(&self, pipeline: &Pipeline) -> Result<()> {
+        match self.merging_targets(pipeline).await?.into_iter().next() {
+            Some((_, cause)) => Err(Error::bad_input("tables", cause)),
+            None => Ok(()),
+        }
+    }
+
     async fn validate(&self, pipeline: &Pipeline) -> Result<()> {
         let compiled = self.compile(pipeline).await?;
+        let version = self.replication()?.connect.version().await?;
+        replication::check_workers(&version).map_err(|cause| Error::conflict(cause.to_string()))?;
         for (field, settings) in ["source", "target"].into_iter().zip(&compiled.connectors) {
             if let Err(error) = self.replication()?.connect.validate(settings).await {
                 let error = Error::from(error).at(field);

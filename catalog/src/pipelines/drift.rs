@@ -33,7 +33,9 @@ impl Catalog {
             versions.flatten().chain([pipeline.changed_at.0, known]).flat_map(i64::to_le_bytes);
         let survey = xxhash_rust::xxh3::xxh3_64(&versions.collect_vec());
         if survey != status.survey && self.redraw(pipeline, &sites).await? {
-            let mut drift = Vec::new();
+            // Those about the pipeline itself come from `follow_keys`.
+            let mut drift = status.drift.clone();
+            drift.retain(|trouble| trouble.asset == pipeline.job_id);
             for (table, [from, _]) in pipeline.spec.tables.iter().zip(&sites) {
                 drift.extend(self.drift(pipeline, table, from).await?);
             }

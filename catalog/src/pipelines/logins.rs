@@ -36,6 +36,7 @@ impl Catalog {
         tenant: TenantId,
         field: &'static str,
         input: PipelineEndpointInput,
+        old: Option<&PipelineEndpoint>,
     ) -> Result<End> {
         let bad = |cause: Error| Error::bad_input(field, cause);
         check::text(field, input.url.as_ref())?;
@@ -68,6 +69,7 @@ impl Catalog {
             url: input.url.is_some().then(|| login.redacted.clone()),
             secret,
         };
+        self.replication()?.cluster.admit(&endpoint, old).map_err(Error::from).map_err(bad)?;
         let sealed = input.url.map(|url| self.key.seal(&url)).unwrap_or_default();
         Ok(End { endpoint, sealed, login })
     }
@@ -79,12 +81,21 @@ impl Catalog {
         old: &PipelineEndpoint,
         new: &End,
     ) -> Result<bool> {
-        let url = match (&old.url, old.source) {
+        Ok((new.endpoint.engine, new.endpoint.source) == (old.engine, old.source)
+            && self.address_of(tenant, old).await?.is_some_and(|old| old.is_beside(&new.login)))
+    }
+
+    /// An end's login, without its password.
+    pub(super) async fn address_of(
+        &self,
+        tenant: TenantId,
+        end: &PipelineEndpoint,
+    ) -> Result<Option<Login>> {
+        let url = match (&end.url, end.source) {
             (None, Some(id)) => self.store.read(tenant).require::<Source>("source", id).await?.url,
             (url, _) => url.clone().unwrap_or_default(),
         };
-        Ok((new.endpoint.engine, new.endpoint.source) == (old.engine, old.source)
-            && Login::parse(&url).is_ok_and(|old| old.is_beside(&new.login)))
+        Ok(Login::parse(&url).ok())
     }
 
     /// One kind of source stands for both MySQL and MariaDB, which Debezium tells apart.
@@ -130,8 +141,10 @@ impl Catalog {
         let tenant = self.store.head(pipeline.tenant_id).await?.name;
         let (id, spec, cluster) = (pipeline.id, &*pipeline.spec, &self.replication()?.cluster);
         let [source, target] = &logins;
+        let shared_targets = &self.shared_targets(pipeline, target).await?;
         let connectors =
-            Blueprint { id, tenant: &tenant, spec, source, target, cluster }.compile()?;
+            Blueprint { id, tenant: &tenant, spec, source, target, cluster, shared_targets }
+                .compile()?;
         Ok(Compiled { connectors, logins })
     }
 

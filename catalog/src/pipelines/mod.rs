@@ -17,6 +17,7 @@ mod reconcile;
 mod remove;
 mod steer;
 mod survey;
+mod targets;
 
 use std::time::Duration;
 

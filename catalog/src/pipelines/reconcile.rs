@@ -54,6 +54,7 @@ impl Catalog {
 
         let followed = async {
             if !pipeline.is_deleting {
+                Box::pin(self.follow_keys(&pipeline, &turn.status, &mut status)).await?;
                 Box::pin(self.follow_tables(&pipeline, &mut status)).await?;
             }
             self.follow_troubles(&pipeline, alerts::troubles(&pipeline, &status)).await

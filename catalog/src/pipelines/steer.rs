@@ -2,7 +2,7 @@
 
 use veinway_connectors::{
     ConnectError,
-    replication::{Names, OWNER, Settings},
+    replication::{Names, OWNER, Settings, check_workers},
 };
 use veinway_model::{Fault, PipelineState, PipelineStatus, Timestamp};
 
@@ -103,6 +103,11 @@ impl<'a> Steering<'a> {
         if self.pipeline.is_paused {
             return self.pause().await;
         }
+        if let Err(cause) = check_workers(&self.replication.connect.version().await?) {
+            // Left running, they would go on writing wrong values.
+            self.pause().await?;
+            return Err(Setback::failed(format!("{cause}."), None));
+        }
         let compiled = self.catalog.compile(self.pipeline).await?;
         let names = Names::new(self.pipeline.id, &self.pipeline.spec).connectors();
         let (mut are_running, mut setback) = (true, None);
@@ -142,10 +147,7 @@ impl<'a> Steering<'a> {
             connect.restart(name, false).await?;
         } else if let Some(cause) = seen.failure() {
             if self.status.retry_at.is_none() {
-                return Err(Setback::failed(
-                    format!("Its {role} connector has failed."),
-                    Some(cause),
-                ));
+                return Err(Setback::failed(summary(role, &cause), Some(cause)));
             }
             self.may_try()?;
             connect.restart(name, true).await?;
@@ -220,4 +222,17 @@ impl<'a> Steering<'a> {
             status.state = PipelineState::Deleting;
         }
     }
+}
+
+/// In our own words, since a connector's may quote a row.
+fn summary(role: &str, cause: &str) -> String {
+    // The sink makes a missing table from the record at hand, and a TRUNCATE has no columns.
+    let hint = if cause.contains("'record_key' cannot have null schema") {
+        " A table was truncated before its first row made it in the target; create it there."
+    } else if cause.contains("row-level security") {
+        " Row security hides rows from its login, which needs BYPASSRLS."
+    } else {
+        ""
+    };
+    format!("Its {role} connector has failed.{hint}")
 }

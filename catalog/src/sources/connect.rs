@@ -14,7 +14,7 @@ impl From<veinway_connectors::Error> for Error {
     fn from(error: veinway_connectors::Error) -> Self {
         use veinway_connectors::Error::*;
         match error {
-            Invalid(_) | Rejected(_) => Self::new(Code::BadInput, error),
+            Invalid(_) | Rejected(_) | RowSecurity(_) => Self::new(Code::BadInput, error),
             Unreachable(_) | TimedOut(_) => Self::unavailable(error),
         }
     }

@@ -12,13 +12,12 @@ use sea_orm::{
     ConnectionTrait, DatabaseConnection, DbBackend, Statement,
     sqlx::{
         self, ConnectOptions, Connection, Database, Pool,
-        mysql::MySqlConnectOptions,
         pool::PoolOptions,
-        postgres::PgConnectOptions,
         sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous},
     },
 };
 use tokio::sync::watch;
+use veinway_connectors::{Tunnel, mysql_record, postgres_record};
 use veinway_model::SourceKind;
 
 use super::cache::{Cache, CacheSettings};
@@ -57,6 +56,8 @@ pub(crate) struct Store {
     pub(crate) wrote: watch::Sender<()>,
     /// Rings when any replica may have written.
     pub(crate) bell: watch::Sender<()>,
+    /// The pools connect through it.
+    _tunnel: Option<Tunnel>,
 }
 
 impl Store {
@@ -77,7 +78,7 @@ impl Store {
                 return Err(Error::bad_input("--database", cause));
             }
         };
-        let [mut reader, mut writer] =
+        let ([mut reader, mut writer], tunnel) =
             pools.map_err(|cause| Error::bad_input("--database", cause))?;
         for pool in [&mut reader, &mut writer] {
             pool.set_metric_callback(|_| {
@@ -91,6 +92,7 @@ impl Store {
             cache: None,
             wrote: watch::Sender::new(()),
             bell: watch::Sender::new(()),
+            _tunnel: tunnel,
         })
     }
 
@@ -124,7 +126,7 @@ impl Store {
     }
 }
 
-type Pools = sqlx::Result<[DatabaseConnection; 2]>;
+type Pools = sqlx::Result<([DatabaseConnection; 2], Option<Tunnel>)>;
 
 async fn sqlite(url: &str) -> Pools {
     let options = SqliteConnectOptions::from_str(url)?
@@ -134,26 +136,27 @@ async fn sqlite(url: &str) -> Pools {
         .busy_timeout(Duration::from_secs(LOCK_WAIT_SECONDS));
     let writing = options.clone().pragma("cache_size", "-32000");
     // SQLite allows one writer. Queueing for one connection is fair; its busy handler is not.
-    let writer = pool::<sqlx::Sqlite>(writers(1), writing).await?;
+    let writer = pool::<sqlx::Sqlite>(writers(1), writing, None).await?;
     let reading = options.pragma("query_only", "on").row_buffer_size(1024);
-    Ok([pool::<sqlx::Sqlite>(readers(), reading).await?.into(), writer.into()])
+    Ok(([pool::<sqlx::Sqlite>(readers(), reading, None).await?.into(), writer.into()], None))
 }
 
 async fn postgres(url: &str) -> Pools {
-    let options = PgConnectOptions::from_str(url)?.application_name("veinway");
+    let (options, tunnel) = postgres_record(url).await?;
     // Postgres would take seconds to compile a statement that reads many short lists at once.
-    let options = options.options([("jit", "off")]);
+    let options = options.application_name("veinway").options([("jit", "off")]);
     let writing = options.clone().options([
         ("idle_in_transaction_session_timeout", format!("{FROZEN_WRITER_SECONDS}s")),
         ("lock_timeout", format!("{LOCK_WAIT_SECONDS}s")),
         ("default_transaction_isolation", "read committed".into()),
     ]);
-    let writer = pool::<sqlx::Postgres>(writers(SERVER_WRITERS), writing).await?;
-    Ok([pool::<sqlx::Postgres>(readers(), options).await?.into(), writer.into()])
+    let writer = pool::<sqlx::Postgres>(writers(SERVER_WRITERS), writing, tunnel.as_ref()).await?;
+    let reader = pool::<sqlx::Postgres>(readers(), options, tunnel.as_ref()).await?;
+    Ok(([reader.into(), writer.into()], tunnel))
 }
 
 async fn mysql(url: &str) -> Pools {
-    let options = MySqlConnectOptions::from_str(url)?;
+    let (options, tunnel) = mysql_record(url).await?;
     // MySQL has no limit on idling within a transaction, only on idling as such.
     let limits = format!(
         "SET wait_timeout = {FROZEN_WRITER_SECONDS}, innodb_lock_wait_timeout = {LOCK_WAIT_SECONDS}"
@@ -168,8 +171,9 @@ async fn mysql(url: &str) -> Pools {
                 sqlx::Executor::execute(connection, limits).await.map(drop)
             })
         });
-    let writer = pool(writers, options.clone()).await?;
-    Ok([pool::<sqlx::MySql>(readers(), options).await?.into(), writer.into()])
+    let writer = pool(writers, options.clone(), tunnel.as_ref()).await?;
+    let reader = pool::<sqlx::MySql>(readers(), options, tunnel.as_ref()).await?;
+    Ok(([reader.into(), writer.into()], tunnel))
 }
 
 fn readers<D: Database>() -> PoolOptions<D> {
@@ -195,10 +199,15 @@ fn writers<D: Database>(connections: u32) -> PoolOptions<D> {
 async fn pool<D: Database>(
     pool: PoolOptions<D>,
     options: <D::Connection as Connection>::Options,
+    tunnel: Option<&Tunnel>,
 ) -> sqlx::Result<Pool<D>> {
     let options = options.disable_statement_logging();
     // A pool retries a refused connection until its time-out and then hides the cause.
     let first = tokio::time::timeout(CONNECT_TIMEOUT, options.connect()).await;
-    first.map_err(std::io::Error::from)??.close().await?;
+    let first = match (first.map_err(std::io::Error::from)?, tunnel) {
+        (Err(error), Some(tunnel)) => Err(tunnel.explain(error)),
+        (first, _) => first,
+    };
+    first?.close().await?;
     Ok(pool.connect_lazy_with(options))
 }

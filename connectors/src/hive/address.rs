@@ -7,7 +7,8 @@ use veinway_model::SourceKind;
 
 use crate::{
     Error,
-    source_url::{Server, Tls, invalid},
+    source_url::{Server, invalid},
+    tls::Tls,
 };
 
 #[derive(Clone)]
@@ -44,6 +45,10 @@ impl Warehouse {
                     ));
                 }
             }
+        }
+        // SASL PLAIN sends the password as it is.
+        if login.password.is_some() && url.query_pairs().all(|(key, _)| key != "sslmode") {
+            login.tls = Tls::VerifyFull;
         }
         let query_server = match engine {
             Some(engine) => Some(QueryServer::new(engine, login, auth.as_deref())?),

@@ -6,13 +6,9 @@
 use std::{
     io::{self, BufReader, Read, Write},
     net::{Shutdown, TcpStream},
-    sync::Arc,
 };
 
-use rustls::{
-    ClientConfig, ClientConnection, RootCertStore, StreamOwned,
-    pki_types::{CertificateDer, ServerName, pem::PemObject},
-};
+use rustls::{ClientConnection, StreamOwned, pki_types::ServerName};
 use thrift::{
     ApplicationErrorKind, ProtocolErrorKind, TConfiguration, TransportErrorKind,
     protocol::{
@@ -26,7 +22,8 @@ use super::value::Value;
 use crate::{
     Error,
     session::CONNECT_LIMIT,
-    source_url::{Server, Tls},
+    source_url::Server,
+    tls::{Tls, client_config},
 };
 
 const MAX_TEXT_BYTES: usize = 16 << 20;
@@ -138,38 +135,19 @@ fn greet(mut socket: TcpStream, server: &Server, uses_sasl: bool) -> io::Result<
     let mut stream: Box<dyn Stream> = if server.tls == Tls::Disable {
         Box::new(socket)
     } else {
-        let mut tls = tls_client(server).map_err(io::Error::other)?;
-        tls.complete_io(&mut socket)?;
+        let config = client_config(server.tls, server.root_certificate.as_deref(), None);
+        let name = ServerName::try_from(bare_host(server).to_owned()).map_err(io::Error::other)?;
+        let mut tls = ClientConnection::new(config.map_err(io::Error::other)?, name)
+            .map_err(io::Error::other)?;
+        tls.complete_io(&mut socket).map_err(|cause| {
+            io::Error::other(format!("{cause}; for a server without TLS, add sslmode=disable"))
+        })?;
         Box::new(StreamOwned::new(tls, socket))
     };
     if uses_sasl {
         log_in(&mut *stream, server)?;
     }
     Ok(stream)
-}
-
-fn tls_client(
-    server: &Server,
-) -> Result<ClientConnection, Box<dyn std::error::Error + Send + Sync>> {
-    let mut roots = RootCertStore::empty();
-    match &server.root_certificate {
-        Some(pem) => {
-            for certificate in CertificateDer::pem_slice_iter(pem.as_bytes()) {
-                roots.add(certificate?)?;
-            }
-        }
-        None => roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned()),
-    }
-    #[allow(deprecated, reason = "the other drivers use ring, and the binary needs only one")]
-    let provider = rustls::crypto::ring::default_provider();
-    let config = ClientConfig::builder_with_provider(provider.into())
-        .with_safe_default_protocol_versions()?
-        .with_root_certificates(roots)
-        .with_no_client_auth();
-    Ok(ClientConnection::new(
-        Arc::new(config),
-        ServerName::try_from(bare_host(server).to_owned())?,
-    )?)
 }
 
 /// Each message of the handshake is a status byte and a frame.

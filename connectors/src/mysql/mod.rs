@@ -16,7 +16,8 @@ use crate::{
     Error,
     rows::text_or_hex,
     session::{Session, milliseconds},
-    source_url::{Server, Tls},
+    source_url::Server,
+    tls::{Route, Tls, Tunnel},
 };
 
 pub(crate) const VERSION: &str = "SELECT concat(
@@ -33,11 +34,20 @@ pub(crate) async fn open(server: &Server, limit: Duration) -> Result<MySqlConnec
         limit = milliseconds(limit)
     );
     let connect = async {
-        let mut connection = options(server).connect().await?;
+        let mut connection = log_in(server).await?;
         connection.execute(AssertSqlSafe(begin)).await?;
         Ok(connection)
     };
     connect.await.map_err(|error| Error::of_connecting(server, error))
+}
+
+async fn log_in(server: &Server) -> sqlx::Result<MySqlConnection> {
+    let is_public = server.tls == Tls::VerifyFull && server.root_certificate.is_none();
+    if server.tls < Tls::VerifyCa || is_public {
+        return options(server).connect().await;
+    }
+    let (options, tunnel) = Tunnel::mysql(Route::to(server), options(server)).await?;
+    options.connect().await.map_err(|error| tunnel.explain(error))
 }
 
 fn options(server: &Server) -> MySqlConnectOptions {
@@ -61,9 +71,6 @@ fn options(server: &Server) -> MySqlConnectOptions {
     }
     if let Some(database) = &server.database {
         options = options.database(database);
-    }
-    if let Some(pem) = &server.root_certificate {
-        options = options.ssl_ca_from_pem(pem.clone().into_bytes());
     }
     options
 }

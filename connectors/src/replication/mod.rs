@@ -8,23 +8,28 @@ mod check;
 mod engines;
 mod filter;
 mod foreign;
+mod keys;
 mod login;
 mod names;
 mod offsets;
+mod removals;
 mod sink;
 mod source;
 mod spell;
 mod transforms;
+mod workers;
 
 use std::collections::BTreeMap;
 
 pub use check::{check_spec, fit_table};
 pub use filter::{Literal, literals};
 pub use foreign::{Existing, ForeignCopy, Place, read_lineage};
+pub use keys::{Collations, check_collations, keys_at_risk};
 pub use login::Login;
 pub use names::Names;
 pub use offsets::{SourcePosition, counts};
-use veinway_model::{PipelineEndpoint, PipelineId, PipelineSpec};
+use veinway_model::{Path, PipelineEndpoint, PipelineId, PipelineSpec};
+pub use workers::check_workers;
 
 use crate::Error;
 
@@ -39,6 +44,8 @@ pub const OWNER: &str = "veinway.pipeline";
 pub struct Cluster {
     /// A config provider's reference, with `{tenant}` and `{name}` in it.
     pub secrets: Option<String>,
+    /// Whether a new login's password may be sent to the workers, whose API shows it.
+    pub sends_passwords: bool,
     /// As the workers reach them, for the engines that keep a history of their schemas.
     pub brokers: Option<String>,
     pub allows_row_filters: bool,
@@ -54,6 +61,8 @@ pub struct Blueprint<'a> {
     pub source: &'a Login,
     pub target: &'a Login,
     pub cluster: &'a Cluster,
+    /// The target tables that hold other pipelines' rows too, and so are never truncated.
+    pub shared_targets: &'a [Path],
 }
 
 impl Blueprint<'_> {
@@ -70,30 +79,56 @@ impl Blueprint<'_> {
         Names::new(self.id, self.spec)
     }
 
-    /// The password or, if the workers have a config provider, a reference to it.
+    /// A reference to the password in the workers' config provider or, if it has no name there, the
+    /// password itself.
     fn password(&self, end: &PipelineEndpoint, login: &Login) -> Result<String, Error> {
-        let is_safe = |name: &&String| {
-            !name.starts_with('.') && spell::is_made_of(name, "_-.") && name.is_ascii()
-        };
         let password = login.server.password.clone().unwrap_or_default();
-        match (&self.cluster.secrets, &end.secret) {
-            (Some(reference), name) => match name.as_ref().filter(is_safe) {
-                Some(name) => {
-                    Ok(reference.replace("{tenant}", self.tenant).replace("{name}", name))
-                }
-                None => invalid(
-                    "`secret` must name the password in the workers' config provider, in ASCII \
-                     letters, digits, `_`, `-` and `.`",
-                ),
-            },
-            (None, Some(_)) => invalid("`secret` needs a server started with --connect-secrets"),
-            (None, None) if password.contains("${") => invalid(
+        match (&end.secret, &self.cluster.secrets) {
+            (Some(name), Some(reference)) => {
+                ensure_secret_name(Some(name))?;
+                Ok(reference.replace("{tenant}", self.tenant).replace("{name}", name))
+            }
+            (Some(_), None) => invalid("`secret` needs a server started with --connect-secrets"),
+            (None, _) if password.contains("${") => invalid(
                 "Kafka Connect would expand the `${` in the password; change it, or use a config \
                  provider",
             ),
-            (None, None) => Ok(password),
+            (None, _) => Ok(password),
         }
     }
+}
+
+impl Cluster {
+    /// Whether an end may log in this way from now on. One whose password the workers already have
+    /// may change that password.
+    pub fn admit(
+        &self,
+        new: &PipelineEndpoint,
+        old: Option<&PipelineEndpoint>,
+    ) -> Result<(), Error> {
+        if self.secrets.is_some() {
+            ensure_secret_name(new.secret.as_deref())
+        } else if self.sends_passwords || old.is_some_and(|old| old.secret.is_none()) {
+            Ok(())
+        } else {
+            invalid(
+                "Kafka Connect shows the passwords that it is sent to anyone who can reach its API. \
+                 Start the server with --connect-secrets, or allow that with --connect-plain-passwords",
+            )
+        }
+    }
+}
+
+fn ensure_secret_name(name: Option<&str>) -> Result<(), Error> {
+    let is_safe =
+        |name: &str| !name.starts_with('.') && spell::is_made_of(name, "_-.") && name.is_ascii();
+    if name.is_some_and(is_safe) {
+        return Ok(());
+    }
+    invalid(
+        "`secret` must name the password in the workers' config provider, in ASCII letters, \
+         digits, `_`, `-` and `.`",
+    )
 }
 
 fn set<const N: usize>(settings: &mut Settings, pairs: [(&str, &str); N]) {

@@ -6,7 +6,8 @@ use veinway_model::{CastType, PipelineTable};
 use super::{
     Blueprint, Settings,
     check::Kind,
-    engines, set,
+    engines::{self, Side},
+    removals, set,
     spell::{pattern, replacement},
     transforms::{Chain, KEEP_NULL},
     use_json,
@@ -22,14 +23,23 @@ pub(super) fn settings(plan: &Blueprint) -> Result<Settings, Error> {
             ("insert.mode", "upsert"),
             ("primary.key.mode", "record_key"),
             ("delete.enabled", "true"),
+            ("truncate.enabled", "true"),
             ("schema.evolution", "basic"),
             ("quote.identifiers", "true"),
             ("collection.name.format", &collection(plan)),
         ],
     );
     let mut chain = Chain(&mut settings);
-    for (n, table) in plan.spec.tables.iter().enumerate() {
-        reshape(&mut chain, n, table, &pattern(&plan.names().topic(&table.from)));
+    let topic = |table: &PipelineTable| pattern(&plan.names().topic(&table.from));
+    let tables = || plan.spec.tables.iter().enumerate();
+    // A removal's value is no row, and a column may be called `op` too. So it steps aside.
+    let removal = removals::declare_predicate(&mut chain);
+    chain.route("aside", Some(removal), ".+", "removal:$0");
+    tables().for_each(|(n, table)| reshape(&mut chain, n, table, &topic(table)));
+    chain.route("back", Some(removal), "removal:(.+)", "$1");
+    for (n, table) in tables() {
+        rename(&mut chain, n, table, "Key");
+        chain.route(&format!("table{n}"), None, &topic(table), &replacement(table.to.name()));
     }
     Ok(settings)
 }
@@ -47,7 +57,11 @@ pub(super) fn meter(plan: &Blueprint) -> Result<Settings, Error> {
 
 fn connection(plan: &Blueprint) -> Result<Settings, Error> {
     let (spec, server) = (plan.spec, &plan.target.server);
-    let url = (engines::of(spec.target.engine).jdbc_url)(server, spec.target_schema.name());
+    let engine = engines::of(spec.target.engine);
+    let mut url = (engine.jdbc_url)(server, spec.target_schema.name());
+    for (key, value) in engine.trust(server, Side::Target)? {
+        url += &format!("&{key}={value}");
+    }
     let topics = spec.tables.iter().map(|table| plan.names().topic(&table.from)).join(",");
     let mut settings = Settings::new();
     set(
@@ -98,14 +112,18 @@ fn reshape(chain: &mut Chain, n: usize, table: &PipelineTable, topic: &str) {
             &[("spec", &casts.join(",")), KEEP_NULL],
         );
     }
+    rename(chain, n, table, "Value");
+}
+
+/// `part` is `Key` or `Value`.
+fn rename(chain: &mut Chain, n: usize, table: &PipelineTable, part: &str) {
     let renames = table
         .columns
         .iter()
         .filter_map(|column| column.rename.as_ref().map(|name| format!("{}:{name}", column.name)));
     let renames = renames.collect_vec().join(",");
-    for part in ["Key", "Value"].into_iter().filter(|_| !renames.is_empty()) {
+    if !renames.is_empty() {
         let (name, class) = (format!("rename{part}{n}"), format!("ReplaceField${part}"));
-        chain.add(&name, &class, only, &[("renames", &renames), KEEP_NULL]);
+        chain.add(&name, &class, Some(&format!("table{n}")), &[("renames", &renames), KEEP_NULL]);
     }
-    chain.route(&format!("table{n}"), None, topic, &replacement(table.to.name()));
 }

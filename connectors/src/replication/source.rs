@@ -4,7 +4,9 @@ use itertools::Itertools;
 use veinway_model::{Path, PipelineMode, PipelineTable, input::ColumnMapping};
 
 use super::{
-    Blueprint, Settings, engines, filter, invalid, set,
+    Blueprint, Settings,
+    engines::{self, Side},
+    filter, invalid, removals, set,
     spell::{pattern, table_id},
     transforms::{Chain, KEEP_NULL},
     use_json,
@@ -35,6 +37,9 @@ pub(super) fn settings(plan: &Blueprint) -> Result<Settings, Error> {
             ("table.include.list", &captured),
             ("snapshot.mode", snapshot),
             ("column.propagate.source.type", &typed_columns(&spec.tables)),
+            // By default it skips TRUNCATE.
+            ("skipped.operations", "none"),
+            ("tombstones.on.delete", "false"),
             ("topic.prefix", &spec.namespace),
             // The default turns every other character into `_`, so two tables could share a topic.
             ("topic.naming.strategy", "io.debezium.schema.SchemaUnicodeTopicNamingStrategy"),
@@ -47,6 +52,7 @@ pub(super) fn settings(plan: &Blueprint) -> Result<Settings, Error> {
         ],
     );
     (engine.source)(server, &names, &mut settings);
+    settings.extend(engine.trust(server, Side::Source)?);
     if let Some(topic) = names.history_topic() {
         let Some(brokers) = &plan.cluster.brokers else {
             return invalid(format!(
@@ -130,15 +136,13 @@ fn transform(plan: &Blueprint, mut chain: Chain) -> Result<(), Error> {
         let options = [("language", "jsr223.groovy"), ("condition", &filter::script(table)?)];
         chain.add(&format!("filter{n}"), "io.debezium.transforms.Filter", Some(&only), &options);
     }
-    // Only the row as it now is goes on: an event's `before` would escape the masks.
-    let unwrap = [("delete.tombstone.handling.mode", "delete-to-tombstone"), KEEP_NULL];
-    chain.add("unwrap", "io.debezium.transforms.ExtractNewRecordState", None, &unwrap);
+    removals::unwrap(plan, &mut chain);
 
-    // A transform takes one predicate, so deletes step aside under another name.
-    chain.predicate("deleted", "RecordIsTombstone", &[]);
+    // A transform takes one predicate, so removals step aside under another name.
     chain.route("aside", Some("deleted"), ".+", "deleted:$0");
     tables.iter().enumerate().for_each(|(n, table)| conceal(&mut chain, n, table));
     chain.route("back", None, "deleted:(.+)", "$1");
+    removals::wrap(&mut chain);
     for (n, table) in tables.iter().enumerate() {
         let (first, topic) = (names.first_topic(&table.from), names.topic(&table.from));
         chain.route(&format!("topic{n}"), None, &first, &topic);

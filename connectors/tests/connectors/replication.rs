@@ -5,7 +5,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 use veinway_connectors::{
     Error,
-    replication::{Blueprint, Cluster, Login, Settings, check_spec, fit_table},
+    replication::{Blueprint, Cluster, Login, Settings, check_spec, check_workers, fit_table},
 };
 use veinway_model::{
     Gauge, PipelineEndpoint, PipelineId, PipelineMode, PipelineSpec, PipelineTable, Reading,
@@ -76,7 +76,16 @@ fn compile(
         allows_row_filters: true,
         ..Default::default()
     };
-    Blueprint { id: PipelineId(7), tenant: "acme", spec: &spec, source, target, cluster }.compile()
+    Blueprint {
+        id: PipelineId(7),
+        tenant: "acme",
+        spec: &spec,
+        source,
+        target,
+        cluster,
+        shared_targets: &[],
+    }
+    .compile()
 }
 
 #[track_caller]
@@ -142,6 +151,41 @@ fn a_url_can_add_nothing_to_a_drivers_settings() {
         ("sqlite:///shop.db", "must start with"),
     ] {
         refused(compile([url, MARIADB], users(json!([]), json!([])), None), words);
+    }
+}
+
+#[test]
+fn an_authority_is_handed_on_or_the_pipeline_is_refused() {
+    let pem = rcgen::generate_simple_self_signed([]).unwrap().cert.pem();
+    let trusting = |url: &str, pem: &str| {
+        let pairs = [("sslmode", "require"), ("sslrootcert", pem)];
+        url::Url::parse_with_params(url, pairs).unwrap().to_string()
+    };
+    let between =
+        |source: &str, target: &str| compile([source, target], users(json!([]), json!([])), None);
+    let noted = format!("{pem}${{env:HOME}}&allowLocalInfile=true");
+    let [source, sink, _] =
+        between(&trusting(POSTGRES, &noted), &trusting(MARIADB, &noted)).unwrap();
+    assert_eq!(source["database.sslmode"], "verify-ca");
+    assert_eq!(source["driver.sslfactoryarg"].replace('\n', ""), pem.replace('\n', ""));
+    let url = &sink["connection.url"];
+    assert!(url.contains("sslMode=verify-ca") && url.ends_with(&source["driver.sslfactoryarg"]));
+
+    refused(between(&trusting(POSTGRES, &pem.repeat(2)), MARIADB), "more than one authority");
+    for url in [MARIADB, "mysql://app@db/shop", "sqlserver://app@db/shop"] {
+        refused(between(&trusting(url, &pem), POSTGRES), "workers' trust store");
+    }
+    refused(between(POSTGRES, &trusting("mysql://app@db/dw", &pem)), "workers' trust store");
+}
+
+#[test]
+fn the_workers_version_is_read_as_each_vendor_writes_it() {
+    for version in ["3.9.0", "3.10.1", "4.1.2", "3.9.0.redhat-00001", "7.9.1-ccs", "8.0.0-0-ce"] {
+        assert_eq!(check_workers(version), Ok(()));
+    }
+    for version in ["3.8.1", "2.10.0", "3.4.1.7.3.1.0-197", "7.8.0-ccs", "6.2.0-ce", "unknown", ""]
+    {
+        assert!(check_workers(version).is_err(), "{version}");
     }
 }
 

@@ -1,5 +1,6 @@
 use std::{fs, os::unix::fs::symlink, path::Path};
 
+use rand::{RngExt, SeedableRng, rngs::StdRng};
 use veinway_connectors::{Connector, Error, SourceUrl, SqliteRoots};
 use veinway_model::SourceKind::Sqlite;
 
@@ -108,4 +109,33 @@ async fn a_file_must_lie_under_a_root_and_not_be_the_store() {
     fs::write(at("root/notes.txt"), "not a database at all, but long enough for one").unwrap();
     let error = Connector::connect(&url(&at("root/notes.txt")), &roots).await.unwrap_err();
     assert!(error.to_string().contains("not a database"), "{error}");
+}
+
+#[tokio::test]
+async fn double_quotes_enclose_only_names_but_a_view_may_still_mean_text() {
+    let sql = r#"CREATE TABLE t (x); INSERT INTO t VALUES ('a');
+        CREATE VIEW loose AS SELECT x || "b" AS y FROM t WHERE x = "a""#;
+    let database = Database::new(Sqlite, sql).await;
+    let connector = database.connect().await;
+    assert_eq!(value(&connector, r#"SELECT "y" || '"c"' FROM "loose" -- "d"#).await, r#"ab"c""#);
+    assert_eq!(value(&connector, r#"SELECT "x"`y` FROM [t]"t""#).await, "a");
+    let reason = assert_rejected(&connector, r#"SELECT x FROM t WHERE "gone" = 'a'"#).await;
+    assert_eq!(reason, "no such column: gone");
+    assert_rejected(&connector, r#"SELECT "x"#).await;
+}
+
+#[tokio::test]
+async fn any_name_in_double_quotes_is_that_name() {
+    let database = Database::new(Sqlite, "SELECT 1").await;
+    let connector = database.connect().await;
+    let (mut random, marks) =
+        (StdRng::seed_from_u64(1), Vec::from_iter("\"\"``'[];-/*$ é".chars()));
+    for _ in 0..200 {
+        let name = String::from_iter((0..5).map(|_| marks[random.random_range(0..marks.len())]));
+        let quoted = format!("\"{}\"", name.replace('"', "\"\""));
+        let sql = format!("SELECT {quoted} FROM (SELECT 7 AS {quoted})");
+        let found = connector.query(&sql, PATIENT, 1).await.unwrap();
+        assert_eq!((&found.columns[0], found.rows[0][0].as_deref()), (&name, Some("7")));
+        assert_rejected(&connector, &format!("SELECT {quoted}")).await;
+    }
 }

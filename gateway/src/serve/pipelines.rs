@@ -13,9 +13,12 @@ pub struct Pipelines {
     /// Kafka Connect's REST API, with any user and password [default: pipelines are off]
     #[arg(long, env = "VEINWAY_KAFKA_CONNECT", hide_env_values = true, value_name = "URL")]
     kafka_connect: Option<String>,
-    /// Where the workers find passwords, like '${dir:/run/secrets/{tenant}:{name}}' [default: they are sent]
+    /// Where the workers find passwords, like '${dir:/run/secrets/{tenant}:{name}}'
     #[arg(long, env = "VEINWAY_CONNECT_SECRETS", value_name = "REFERENCE", value_parser = reference)]
     connect_secrets: Option<String>,
+    /// Send new pipelines' passwords to Kafka Connect instead, although its API shows them
+    #[arg(long, env = "VEINWAY_CONNECT_PLAIN_PASSWORDS", conflicts_with = "connect_secrets")]
+    connect_plain_passwords: bool,
     /// The brokers as the workers reach them; every source but Postgres needs this
     #[arg(long, env = "VEINWAY_KAFKA_BROKERS", value_name = "HOST:PORT,...")]
     kafka_brokers: Option<String>,
@@ -65,6 +68,7 @@ impl Pipelines {
             connect: KafkaConnect::new(url).map_err(|cause| anyhow!("--kafka-connect: {cause}"))?,
             cluster: Cluster {
                 secrets: self.connect_secrets.clone(),
+                sends_passwords: self.connect_plain_passwords,
                 brokers: self.kafka_brokers.clone(),
                 allows_row_filters: self.row_filters,
                 source_settings: self.connect_setting.iter().map(setting).collect::<Result<_>>()?,

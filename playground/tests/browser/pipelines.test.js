@@ -5,12 +5,14 @@ import { test } from "node:test";
 
 import { button, confirm, link, region, shows, startExplorer, submit } from "./explorer.js";
 
-/** A stand-in for Kafka Connect that accepts any settings, and is down for all else. */
+/** A stand-in for Kafka Connect that gives its version, accepts any settings, and is down for all else. */
 async function startConnect(t) {
   const server = createServer((request, response) => {
-    const isValidation = request.url.endsWith("/validate");
-    response.writeHead(isValidation ? 200 : 503, { "content-type": "application/json" });
-    response.end(JSON.stringify(isValidation ? { configs: [] } : { message: "not now" }));
+    const works = request.url === "/" || request.url.endsWith("/validate");
+    response.writeHead(works ? 200 : 503, { "content-type": "application/json" });
+    response.end(
+      JSON.stringify(works ? { version: "4.1.2", configs: [] } : { message: "not now" }),
+    );
   }).listen(0, "127.0.0.1");
   t.after(() => server.close());
   await once(server, "listening");
@@ -22,6 +24,7 @@ test("pipelines", { timeout: 300_000 }, async (t) => {
   const { ask, visit } = await startExplorer(t, [
     "--kafka-connect",
     `http://${address}`,
+    "--connect-plain-passwords",
     "--kafka-brokers",
     address,
     "--pipeline-interval",

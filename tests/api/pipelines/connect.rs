@@ -27,6 +27,8 @@ pub struct Cluster {
     pub outage: Option<StatusCode>,
     /// Why settings are refused.
     pub objection: Option<String>,
+    /// The workers', if it is not the one that the real tests run on.
+    pub version: Option<&'static str>,
     pub requests: usize,
     /// Each request that changed something, like `PUT name/config`.
     pub changes: Vec<(String, Instant)>,
@@ -95,6 +97,7 @@ impl Cluster {
             return refusal(status, "not now");
         }
         let (name, part) = match path.split('/').skip(1).collect::<Vec<_>>()[..] {
+            [""] => return (StatusCode::OK, json!({ "version": self.version.unwrap_or("4.1.2") })),
             ["connectors"] => {
                 return (StatusCode::OK, json!(Vec::from_iter(self.connectors.keys())));
             }

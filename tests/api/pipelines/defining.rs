@@ -101,7 +101,8 @@ async fn a_pipeline_is_kept_through_a_backup_and_never_shows_its_passwords(store
 async fn each_tenant_has_its_own_pipelines_topics_and_secrets() {
     let connect = Connect::start().await;
     let options = ["--connect-secrets", "${dir:/secrets/{tenant}:{name}}"];
-    let (mut gateway, operator) = setup(&connect).with(&options).start_guarded().await;
+    let (mut gateway, operator) =
+        setup(&connect).env(PLAIN_PASSWORDS, "").with(&options).start_guarded().await;
     gateway.get(r#"mutation { createTenant(name: "acme") { name } }"#).await;
     gateway.act_as(&operator, Some("acme"));
     declare_users(&gateway, &[]).await;

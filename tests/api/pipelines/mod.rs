@@ -5,6 +5,7 @@ mod defining;
 mod lineage;
 mod on_kafka;
 mod reconciling;
+mod safeguards;
 
 use connect::Connect;
 use serde_json::{Value, json};
@@ -17,10 +18,14 @@ const DELETE: &str =
     r#"mutation { deletePipeline(name: "copy") { pipeline { state } leftBehind } }"#;
 const SIGNAL_COLUMNS: [&str; 3] = ["id", "type", "data"];
 const PASSWORD: &str = "correct-horse";
+const PLAIN_PASSWORDS: &str = "VEINWAY_CONNECT_PLAIN_PASSWORDS";
 
 fn setup(connect: &Connect) -> Setup {
     let options = ["--pipeline-interval", "20ms", "--kafka-brokers", "127.0.0.1:9092"];
-    crate::setup().with(&["--kafka-connect", &connect.url]).with(&options)
+    crate::setup()
+        .with(&["--kafka-connect", &connect.url])
+        .with(&options)
+        .env(PLAIN_PASSWORDS, "true")
 }
 
 /// A gateway that knows `shop.dbo.users`, and the cluster that it runs pipelines on.

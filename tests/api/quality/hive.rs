@@ -76,7 +76,12 @@ async fn a_connection_test_names_both_servers_or_what_is_wrong() {
     for (url, code, cause) in [
         (url.replace(&password, "wrong"), "UNAVAILABLE", "refused the login"),
         (untrusted, "UNAVAILABLE", "certificate"),
-        (source.url_through("HIVE_GUARDED").into(), "UNAVAILABLE", "query server at"),
+        (source.url_through("HIVE_GUARDED").into(), "UNAVAILABLE", "certificate"),
+        (
+            format!("{}&sslmode=disable", source.url_through("HIVE_GUARDED")),
+            "UNAVAILABLE",
+            "query server at",
+        ),
         (source.url() + "&auth=nosasl", "UNAVAILABLE", "query server at"),
         (source.url().replace(&source.name, "nowhere"), "BAD_INPUT", "`nowhere` is missing"),
     ] {

@@ -12,6 +12,7 @@ mod rule_types;
 mod rules;
 mod running;
 mod streams;
+mod unseen_data;
 
 use std::ops::Deref;
 

@@ -14,6 +14,7 @@ mod sdl;
 mod start;
 mod surroundings;
 mod tenants;
+mod tls;
 mod tokens;
 
 use serde_json::{Value, json};

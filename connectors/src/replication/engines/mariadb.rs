@@ -1,10 +1,10 @@
 //! MariaDB, which is MySQL with a connector and a driver of its own.
 
 use super::{
-    Engine,
+    Engine, ONLY_FROM_FILE, Side,
     mysql::{self, IN_UTC},
 };
-use crate::source_url::{Server, Tls};
+use crate::{source_url::Server, tls::Tls};
 
 pub(super) const ENGINE: Engine = Engine {
     schemes: &["mariadb"],
@@ -14,6 +14,12 @@ pub(super) const ENGINE: Engine = Engine {
     jdbc_url: |server, schema| {
         let tls = tls(server);
         format!("jdbc:mariadb://{server}/{schema}?sslMode={tls}&allowLocalInfile=false&{IN_UTC}")
+    },
+    authorities: |given, side| match side {
+        // The binary log is read by another client than this driver.
+        Side::Source => Err(ONLY_FROM_FILE),
+        // The driver does not decode a URL's parameters.
+        Side::Target => Ok([("serverSslCert".into(), given.concat())].into()),
     },
     ..mysql::ENGINE
 };

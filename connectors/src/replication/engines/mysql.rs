@@ -2,10 +2,11 @@
 
 use veinway_model::Path;
 
-use super::Engine;
+use super::{Engine, ONLY_FROM_FILE};
 use crate::{
     replication::{Names, Settings, set},
-    source_url::{Server, Tls},
+    source_url::Server,
+    tls::Tls,
 };
 
 /// The sink writes instants in UTC, whatever zone the server would read them in.
@@ -25,6 +26,7 @@ pub(super) const ENGINE: Engine = Engine {
     jdbc_url: |server, schema| {
         format!("jdbc:mysql://{server}/{schema}?sslMode={}&{IN_UTC}", tls(server).to_uppercase())
     },
+    authorities: |_, _| Err(ONLY_FROM_FILE),
 };
 
 pub(super) fn binlog(tls: &str, names: &Names, settings: &mut Settings) {

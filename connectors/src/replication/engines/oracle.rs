@@ -2,10 +2,11 @@
 
 use veinway_model::Path;
 
-use super::{Engine, database, needs_database};
+use super::{Engine, ONLY_FROM_FILE, database, needs_database};
 use crate::{
     replication::{Names, Settings, invalid, set},
-    source_url::{Server, Tls},
+    source_url::Server,
+    tls::Tls,
 };
 
 pub(super) const ENGINE: Engine = Engine {
@@ -25,6 +26,7 @@ pub(super) const ENGINE: Engine = Engine {
     signal_database: |server| Some(service(server)),
     source,
     jdbc_url: |server, _| format!("jdbc:oracle:thin:@//{server}/{}", service(server)),
+    authorities: |_, _| Err(ONLY_FROM_FILE),
 };
 
 fn source(server: &Server, _: &Names, settings: &mut Settings) {

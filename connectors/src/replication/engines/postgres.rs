@@ -1,11 +1,13 @@
 //! PostgreSQL, through its built-in logical decoding.
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use veinway_model::Path;
 
-use super::{Engine, database, needs_database};
+use super::{Engine, Side, database, needs_database};
 use crate::{
     replication::{Names, Settings, set},
-    source_url::{Server, Tls},
+    source_url::Server,
+    tls::Tls,
 };
 
 pub(super) const ENGINE: Engine = Engine {
@@ -22,7 +24,24 @@ pub(super) const ENGINE: Engine = Engine {
     jdbc_url: |server, _| {
         format!("jdbc:postgresql://{server}/{}?sslmode={}", database(server), tls(server))
     },
+    authorities,
 };
+
+fn authorities(given: &[String], side: Side) -> Result<Settings, &'static str> {
+    const FACTORY: &str = "org.postgresql.ssl.SingleCertValidatingFactory";
+    let [pem] = given else { return Err("more than one authority") };
+    let mut settings = Settings::new();
+    match side {
+        Side::Source => {
+            set(&mut settings, [("database.sslfactory", FACTORY), ("driver.sslfactoryarg", pem)]);
+        }
+        Side::Target => {
+            let pem = utf8_percent_encode(pem, NON_ALPHANUMERIC).to_string();
+            set(&mut settings, [("sslfactory", FACTORY), ("sslfactoryarg", &pem)]);
+        }
+    }
+    Ok(settings)
+}
 
 fn source(server: &Server, names: &Names, settings: &mut Settings) {
     set(
@@ -30,6 +49,8 @@ fn source(server: &Server, names: &Names, settings: &mut Settings) {
         [
             ("database.dbname", database(server)),
             ("database.sslmode", tls(server)),
+            // Else row security would leave rows out of a copy, without a word.
+            ("database.initial.statements", "SET row_security = off"),
             ("plugin.name", "pgoutput"),
             ("publication.autocreate.mode", "filtered"),
             ("publish.via.partition.root", "true"),

@@ -5,6 +5,7 @@ use std::{
     time::Duration,
 };
 
+use tokio::{io::AsyncReadExt, net::TcpListener};
 use veinway_connectors::{Connector, Error, SourceUrl, SqliteRoots};
 
 use super::script::{Reply, Server, Thrift, flag, int, list, record, text};
@@ -70,4 +71,23 @@ async fn only_a_select_is_sent_and_only_to_a_query_server() {
     let alone = Connector::connect(&url, &SqliteRoots::default()).await.unwrap();
     let error = alone.query("SELECT 1", PATIENCE, 1).await.unwrap_err();
     assert!(error.to_string().contains("no query server"), "{error}");
+}
+
+#[tokio::test]
+async fn a_password_travels_in_the_clear_only_if_the_url_says_so() {
+    for (parameter, is_clear) in [("", false), ("&sslmode=disable", true)] {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        let url =
+            SourceUrl::parse(&format!("thrift://ann:hunter2@{address}?hive={address}{parameter}"));
+        let connector = Connector::connect(&url.unwrap(), &SqliteRoots::default()).await.unwrap();
+        let overhear = async {
+            let mut heard = Vec::with_capacity(4096);
+            listener.accept().await.unwrap().0.read_buf(&mut heard).await.unwrap();
+            String::from_utf8_lossy(&heard).into_owned()
+        };
+        let (heard, outcome) = tokio::join!(overhear, connector.query("SELECT 1", PATIENCE, 1));
+        assert_eq!(heard.contains("hunter2"), is_clear);
+        assert_eq!(outcome.unwrap_err().to_string().contains("add sslmode=disable"), !is_clear);
+    }
 }

@@ -2,6 +2,7 @@
 
 mod engines;
 mod postgres_to_mariadb;
+mod true_copies;
 
 use std::{fs, path::PathBuf, time::Duration};
 
@@ -10,12 +11,15 @@ use sqlx::{AssertSqlSafe, Connection, MySqlConnection, PgConnection, query_scala
 use tokio::{process::Command, time::Instant};
 use veinway_tests::{Database, Engine, Gateway, PATIENCE, Setup, server};
 
-use super::{DELETE, await_pipeline, pipeline};
+use super::{DELETE, PLAIN_PASSWORDS, await_pipeline, pipeline};
 
 fn setup() -> Setup {
     let (connect, brokers) = (server("CONNECT"), server("KAFKA"));
     let options = ["--kafka-connect", &connect, "--kafka-brokers", &brokers, "--row-filters"];
-    crate::setup().with(&options).with(&["--pipeline-interval", "500ms"])
+    crate::setup()
+        .with(&options)
+        .with(&["--pipeline-interval", "500ms"])
+        .env(PLAIN_PASSWORDS, "true")
 }
 
 fn folder() -> PathBuf {

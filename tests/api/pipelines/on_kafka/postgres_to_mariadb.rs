@@ -37,7 +37,8 @@ async fn rows_arrive_masked_through_changes_and_a_killed_worker() {
     fs::write(secrets.join("default/shop"), password(&shop)).unwrap();
     fs::write(secrets.join("default/dw"), password(&dw)).unwrap();
     let reference = format!("${{dir:{}/{{tenant}}:{{name}}}}", secrets.display());
-    let gateway = setup().with(&["--connect-secrets", &reference]).start().await;
+    let gateway =
+        setup().env(PLAIN_PASSWORDS, "").with(&["--connect-secrets", &reference]).start().await;
 
     let users = json!({
         "from": "public.app_users", "to": "people",
