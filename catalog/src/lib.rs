@@ -14,6 +14,7 @@ mod feed;
 mod history;
 mod labels;
 mod lineage;
+mod masks;
 mod notify;
 mod openlineage;
 mod page;
@@ -37,6 +38,7 @@ pub use feed::{AlertEvent, CatalogEvent};
 pub use history::{Versioned, changes_of};
 pub use labels::{Carrier, Label, Named};
 pub use lineage::*;
+pub use masks::AssetMask;
 pub use notify::{Destination, Outgoing};
 pub use openlineage::JobRun;
 pub use page::{Cursor, MAX_PAGE, Page, Paging};
@@ -118,7 +120,7 @@ impl Catalog {
         let key = access::Keyring { current: settings.key, previous: settings.previous_key };
         key.take_over(store.bookkeeping(), settings.adopt_key).await?;
         store.add_first_tenant().await?;
-        Ok(Self(Arc::new(Shared {
+        let catalog = Self(Arc::new(Shared {
             is_guarded: settings.authenticates || store.has_keys().await?,
             store,
             key,
@@ -131,7 +133,9 @@ impl Catalog {
             check_timeout: settings.check_timeout,
             can_mail: settings.can_mail,
             replication: settings.replication,
-        })))
+        }));
+        Box::pin(catalog.derive_masks_once()).await?;
+        Ok(catalog)
     }
 
     /// Whether callers must prove who they are, and are kept from the gateway's surroundings.

@@ -103,3 +103,8 @@ pub(crate) fn foreign_key(rows: &[Record], referenced_table: Path) -> ForeignKey
         referenced_columns: all("other_column"),
     }
 }
+
+/// A column's name and expression, if the engine computes it.
+pub(crate) fn generated(column: &Record) -> Option<(String, Option<String>)> {
+    Some((column.text("name").into(), Some(column.optional("generation")?)))
+}

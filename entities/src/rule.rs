@@ -29,7 +29,11 @@ pub struct Model {
     pub muted_until: Option<Timestamp>,
     /// The columns that SCHEMA_CHANGE compares with: each one's name and type.
     pub baseline: Json<Vec<(String, Option<String>)>>,
+    /// What VOLUME_CHANGE compares with: the rows of the last run that passed or was accepted.
     pub last_row_count: Option<i64>,
+    /// The rows of the last run that counted them, whatever came of it.
+    #[serde(default)]
+    pub seen_row_count: Option<i64>,
     pub last_result_id: Option<ResultId>,
     /// When the run that gave the last result began.
     pub last_run_at: Option<Timestamp>,

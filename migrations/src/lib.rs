@@ -6,6 +6,7 @@ mod m0002_openlineage;
 mod m0003_dbt;
 mod m0005_pipelines;
 mod m0006_history;
+mod m0007_masks;
 
 use sea_orm_migration::{
     prelude::*,
@@ -27,6 +28,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0003_dbt::Migration),
             Box::new(m0005_pipelines::Migration),
             Box::new(m0006_history::Migration),
+            Box::new(m0007_masks::Migration),
         ]
     }
 

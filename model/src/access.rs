@@ -92,7 +92,7 @@ actions! {
     Admin {
         /// Create, change or delete a rule that carries SQL: a custom query or a row filter.
         WriteRuleSql,
-        /// Lift a mask: change or delete a tag that has one, take it off a column, or stop it.
+        /// Lift a mask from a column; change or delete a tag that has one, take it off, or stop it.
         Unmask,
         /// Add a source.
         CreateSource,

@@ -45,6 +45,10 @@ pub struct ObservedTable {
     /// A view's query, in the source's dialect: a bare `SELECT`, or a whole `CREATE VIEW`. Its
     /// outputs are `columns`, by position.
     pub view_sql: Option<String>,
+    /// The tables that it `INHERITS` from, whose queries return its rows too.
+    pub parents: Vec<Path>,
+    /// The columns that the engine computes from others, each with its expression if that is known.
+    pub generated: Vec<(String, Option<String>)>,
     pub properties: Properties,
     pub facts: TableFacts,
 }
@@ -62,6 +66,9 @@ pub struct TableFacts {
     pub partitions: Vec<Partition>,
     /// By column name.
     pub column_statistics: BTreeMap<String, ColumnStatistics>,
+    /// By column name, what a user's type is made of: `json` for a domain over that, or `enum`,
+    /// `record` or `range` before the type's name.
+    pub base_types: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -11,19 +11,6 @@ use crate::Column;
 #[derive(Clone, Copy)]
 pub(crate) struct Dialect(pub SourceKind);
 
-/// What a column's declared type says of its values.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Number,
-    /// A date or time that carries no zone.
-    LocalTime,
-    Instant,
-    /// Text, and the rest of what is surely neither a number nor a time.
-    Other,
-    /// A domain, an enum, or no type at all. The engine will judge.
-    Unknown,
-}
-
 impl Dialect {
     /// SQLite gets backticks: it takes a double-quoted name that it cannot find for a string, so a
     /// dropped column would pass NOT_NULL.
@@ -57,47 +44,28 @@ impl Dialect {
         if self.0.has_metastore() { self.name(path.name()) } else { self.table(path) }
     }
 
-    /// A condition for the rows whose columns equal those of a row of `query`.
-    pub fn is_among(self, table: &Path, columns: &[&Column], query: &str) -> String {
-        let mut names = columns.iter().map(|column| self.name(&column.name));
+    /// A condition for the rows whose `values` equal those of a row of `query`. In a warehouse,
+    /// each is a column's name.
+    pub fn is_among(self, table: &Path, values: &[String], query: &str) -> String {
         // Hive and Impala take only one column before IN.
-        if !self.0.has_metastore() || columns.len() == 1 {
-            return format!("({}) IN ({query})", names.join(", "));
+        if !self.0.has_metastore() || values.len() == 1 {
+            return format!("({}) IN ({query})", values.join(", "));
         }
         let own = self.qualifier(table);
-        let pairs = names.map(|name| format!("listed_row.{name} = {own}.{name}")).join(" AND ");
+        let pairs =
+            values.iter().map(|name| format!("listed_row.{name} = {own}.{name}")).join(" AND ");
         format!("EXISTS (SELECT 1 FROM ({query}) AS listed_row WHERE {pairs})")
-    }
-
-    pub fn kind(self, column: &Column) -> Kind {
-        let spelled = column.data_type.as_deref().unwrap_or_default().to_lowercase();
-        match spelled.split(['(', ' ', '<']).next().unwrap_or_default() {
-            _ if spelled.ends_with("[]") => Kind::Other,
-            "tinyint" | "smallint" | "mediumint" | "int" | "integer" | "bigint" | "decimal"
-            | "numeric" | "float" | "real" | "double" | "money" => Kind::Number,
-            "timestamp" if matches!(self.0, Mysql | Spark) => Kind::Instant,
-            "timestamp" if spelled.contains(" with ") => Kind::Instant,
-            "timestamp" | "timestamp_ntz" | "datetime" | "date" => Kind::LocalTime,
-            "char" | "character" | "varchar" | "nchar" | "nvarchar" | "tinytext" | "text"
-            | "mediumtext" | "longtext" | "clob" | "enum" | "set" | "uuid" | "json" | "jsonb"
-            | "blob" | "bytea" | "time" | "interval" => Kind::Other,
-            "boolean" if self.0 == Postgres => Kind::Other,
-            "string" | "binary" | "boolean" | "array" | "map" | "struct" | "uniontype"
-                if self.0.has_metastore() =>
-            {
-                Kind::Other
-            }
-            _ => Kind::Unknown,
-        }
     }
 
     /// The column, in a form that prints as a plain number.
     pub fn number(self, column: &Column) -> String {
         let name = self.name(&column.name);
-        match (self.0, column.data_type.as_deref()) {
-            (Postgres, Some("money")) => name + "::numeric",
+        match (self.0, column.underlying_type()) {
+            (Postgres, "money") => name + "::numeric",
+            (Postgres, "oid") => name + "::bigint",
+            (Mysql, declared) if declared.starts_with("bit") => format!("({name} + 0)"),
             // Their sum of these would wrap around in silence.
-            (Hive | Spark | Impala, Some("bigint")) => format!("CAST({name} AS DECIMAL(20, 0))"),
+            (Hive | Spark | Impala, "bigint") => format!("CAST({name} AS DECIMAL(20, 0))"),
             _ => name,
         }
     }

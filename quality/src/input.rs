@@ -18,6 +18,8 @@ pub struct Column {
     pub name: String,
     /// As the source spells it.
     pub data_type: Option<String>,
+    /// What a user's type is made of, as in [`TableFacts`](veinway_model::TableFacts).
+    pub base_type: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,7 +31,7 @@ pub struct Rule {
     pub row_filter: Option<String>,
     /// The table that [`Check::other_table`] names.
     pub other: Option<Table>,
-    /// The last [`Finding::row_count`](crate::Finding::row_count) that this rule had.
+    /// The [`Finding::row_count`](crate::Finding::row_count) that VOLUME_CHANGE compares with.
     pub previous_row_count: Option<i64>,
     /// For SCHEMA_CHANGE, the columns as they were accepted.
     pub schema_baseline: Option<Vec<Column>>,
@@ -49,6 +51,12 @@ impl Table {
     pub(crate) fn column(&self, name: &str) -> Option<&Column> {
         let find = |case: CasePolicy| self.columns.iter().find(|own| case.same(&own.name, name));
         find(CasePolicy::Sensitive).or_else(|| find(self.column_case))
+    }
+}
+
+impl Column {
+    pub(crate) fn underlying_type(&self) -> &str {
+        self.base_type.as_ref().or(self.data_type.as_ref()).map_or("", String::as_str)
     }
 }
 

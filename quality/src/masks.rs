@@ -1,16 +1,16 @@
-//! Keeps sensitive values out of samples and results.
+//! Keeps sensitive values out of samples.
 //!
 //! It guards against accidents. Whoever may write a rule's SQL can learn any value by asking yes or
 //! no often enough.
 
 use veinway_model::{
     CasePolicy, SourceKind,
-    quality::{Check, CheckOutcome, CustomSqlMode, Mask, Measure},
+    quality::{Check, Mask},
 };
 
-use crate::{Finding, Rows, Rule, execute::REJECTED, mentions::Mentions};
+use crate::{Rows, Rule, mentions::Mentions};
 
-const HIDDEN: &str = "***";
+pub(crate) const HIDDEN: &str = "***";
 
 /// Every column of some tables: once with each of its masks, or once with none.
 pub type ColumnMasks = Vec<(String, Option<Mask>)>;
@@ -21,13 +21,12 @@ pub struct Masks {
     pub own: ColumnMasks,
     /// Those of [`Rule::other`].
     pub other: ColumnMasks,
-    /// Those of the [`tables_named`].
+    /// Those of the tables that it [`Reads`](crate::Reads).
     pub named: ColumnMasks,
-}
-
-/// The last part of the name of each table in the SQL that a rule's author wrote.
-pub fn tables_named(engine: SourceKind, rule: &Rule) -> Vec<String> {
-    Mentions::of(engine, rule).tables
+    /// Whether any column of the source is sensitive.
+    pub in_source: bool,
+    /// Whether its SQL names a table that no crawl has seen.
+    pub names_unknown_table: bool,
 }
 
 fn same(a: &str, b: &str) -> bool {
@@ -44,15 +43,20 @@ impl Masks {
     /// Where anything is sensitive, so is a column of unknown origin: one that a custom query
     /// computes or renames, or that the source has gained since the last crawl.
     pub fn apply(&self, sample: &mut Rows, engine: SourceKind, rule: &Rule) {
-        let (read, mentions) = match rule.check {
-            Check::CustomSql(_) => (&self.named, Mentions::of(engine, rule)),
-            _ => (&self.own, Mentions::default()),
+        let is_custom = matches!(rule.check, Check::CustomSql(_));
+        let (read, mentions) = match is_custom {
+            true => (&self.named, Mentions::of(engine, rule)),
+            false => (&self.own, Mentions::default()),
         };
-        let is_wary = read.iter().any(|(_, how)| how.is_some());
+        let is_blind = is_custom && (self.names_unknown_table || mentions.has_unnamed_input);
+        let may_read_anything = !is_custom || is_blind || mentions.calls_unknown_function;
+        let is_wary =
+            (self.in_source && may_read_anything) || read.iter().any(|(_, how)| how.is_some());
         for (index, name) in sample.columns.iter().enumerate() {
             let is_known = read.iter().any(|(column, _)| same(column, name))
+                && !is_blind
                 && !mentions.names_by_position
-                && !mentions.aliases.iter().any(|alias| same(alias, name));
+                && !mentions.aliases.iter().chain(&mentions.computed).any(|own| same(own, name));
             let of_key =
                 referenced(rule, name).into_iter().flat_map(|to| masks_of(&self.other, to));
             let how = (masks_of(read, name).chain(of_key))
@@ -62,56 +66,6 @@ impl Masks {
             for value in sample.rows.iter_mut().filter_map(|row| row.get_mut(index)?.as_mut()) {
                 *value = mask(how, value);
             }
-        }
-    }
-
-    /// Takes out of a finding, which is stored and sent about, what could be a sensitive value.
-    /// Counts stay.
-    pub fn redact(&self, finding: &mut Finding, engine: SourceKind, rule: &Rule) {
-        if finding.outcome == CheckOutcome::Error {
-            finding.message = self.safe_error(&finding.message, engine, rule);
-        } else if self.measures_a_secret(engine, rule) {
-            let expected = finding.expected.as_mut().filter(|_| rule.other.is_some());
-            for value in finding.actual.iter_mut().chain(expected) {
-                *value = HIDDEN.into();
-                finding.message = "the measure is not shown, as it is of a sensitive column".into();
-            }
-        }
-    }
-
-    /// An engine that can't convert a value quotes it.
-    pub fn safe_error(&self, message: &str, engine: SourceKind, rule: &Rule) -> String {
-        if message.starts_with(REJECTED) && self.names_a_secret(&Mentions::of(engine, rule)) {
-            return format!("{}; its reason could quote a sensitive value", REJECTED);
-        }
-        message.into()
-    }
-
-    fn names_a_secret(&self, mentions: &Mentions) -> bool {
-        let columns = [&self.own, &self.other, &self.named].into_iter().flatten();
-        let mut secrets = columns.filter(|(_, how)| how.is_some());
-        secrets.any(|(column, _)| mentions.words.iter().any(|word| same(word, column)))
-    }
-
-    fn measures_a_secret(&self, engine: SourceKind, rule: &Rule) -> bool {
-        let column = rule.column.as_deref();
-        let shows = |measure, columns, column: Option<&str>| {
-            matches!(measure, Measure::Min | Measure::Max | Measure::Sum | Measure::Average)
-                && column.is_some_and(|name| masks_of(columns, name).next().is_some())
-        };
-        match &rule.check {
-            Check::SingleValue(check) => shows(check.measure, &self.own, column),
-            Check::Freshness(_) => shows(Measure::Max, &self.own, column),
-            Check::Compare(check) => {
-                let measure = check.other_measure.unwrap_or(check.measure);
-                shows(check.measure, &self.own, column)
-                    || shows(measure, &self.other, check.other_column.as_deref().or(column))
-            }
-            Check::CustomSql(check) if check.mode == CustomSqlMode::Verdict => {
-                let mentions = Mentions::of(engine, rule);
-                !mentions.result_is_a_count() && self.names_a_secret(&mentions)
-            }
-            _ => false,
         }
     }
 }

@@ -33,7 +33,7 @@ pub struct Finding {
     pub duration: Duration,
     /// Lists the rows that break the rule, if it is a rule that rows can break.
     pub failing_rows_sql: Option<String>,
-    /// How many rows the rule looked at: the next run's [`Rule::previous_row_count`].
+    /// How many rows the rule looked at. If it passed, the next [`Rule::previous_row_count`].
     pub row_count: Option<i64>,
 }
 

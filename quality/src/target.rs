@@ -4,9 +4,10 @@ use itertools::Itertools;
 
 use crate::{
     Column, Invalid, Table,
-    dialect::{Dialect, Kind},
+    dialect::Dialect,
     input::ensure,
     plan::{Aggregate, Probe},
+    types::Kind,
     user_sql,
 };
 
@@ -64,6 +65,24 @@ impl<'a> Target<'a> {
         Ok(self.dialect.number(self.column_of(&[Kind::Number], "numbers")?))
     }
 
+    /// A column of this table or another, in a form that can be grouped and compared.
+    pub fn comparable(&self, column: &Column, field: &str) -> Result<String, Invalid> {
+        self.dialect.comparable(column).ok_or_else(|| unfit(column, field, "compare"))
+    }
+
+    pub fn comparable_value(&self) -> Result<String, Invalid> {
+        self.comparable(self.column()?, self.fields.column)
+    }
+
+    /// The column, if its values can be read as text.
+    pub fn text_column(&self) -> Result<&'a Column, Invalid> {
+        let column = self.column()?;
+        match self.dialect.has_text(column) {
+            true => Ok(column),
+            false => Err(unfit(column, self.fields.column, "read as text")),
+        }
+    }
+
     /// The value in the chosen rows, and NULL in the rest.
     pub fn chosen(&self, value: &str) -> String {
         match &self.filter {
@@ -100,6 +119,11 @@ impl<'a> Target<'a> {
         let keyword = if conditions.is_empty() { "" } else { " WHERE " };
         format!("SELECT {outputs} FROM {}{keyword}{conditions}", self.name)
     }
+}
+
+fn unfit(column: &Column, field: &str, verb: &str) -> Invalid {
+    let spelled = column.data_type.as_deref().unwrap_or_default();
+    Invalid::new(field, format!("{} is {spelled}, which the source can't {verb}", column.name))
 }
 
 fn find<'a>(table: &'a Table, name: &str, field: &str) -> Result<&'a Column, Invalid> {

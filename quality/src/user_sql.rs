@@ -60,19 +60,23 @@ fn enclosed(text: &str) -> String {
     format!("({}{})", text.trim(), if may_end_in_comment { "\n" } else { "" })
 }
 
+pub(crate) fn dialect(engine: SourceKind) -> &'static dyn Dialect {
+    match engine {
+        SourceKind::Postgres => &PostgreSqlDialect {},
+        SourceKind::Mysql => &MySqlDialect {},
+        SourceKind::Sqlite => &SQLiteDialect {},
+        // The parser's own Hive and Spark dialects lack their backslash escapes.
+        SourceKind::Hive | SourceKind::Spark | SourceKind::Impala => &DatabricksDialect {},
+    }
+}
+
 fn parse<T>(
     engine: SourceKind,
     text: &str,
     expected: &str,
     read: fn(&mut Parser) -> Result<T, ParserError>,
 ) -> Result<T, String> {
-    let dialect: &dyn Dialect = match engine {
-        SourceKind::Postgres => &PostgreSqlDialect {},
-        SourceKind::Mysql => &MySqlDialect {},
-        SourceKind::Sqlite => &SQLiteDialect {},
-        // The parser's own Hive and Spark dialects lack their backslash escapes.
-        SourceKind::Hive | SourceKind::Spark | SourceKind::Impala => &DatabricksDialect {},
-    };
+    let dialect = dialect(engine);
     let refuse = |cause: &dyn std::fmt::Display| format!("expected {expected}: {cause}");
     if text.len() > MAX_BYTES {
         return Err(refuse(&format!("it is longer than {MAX_BYTES} bytes")));

@@ -72,12 +72,16 @@ impl JobRun {
         self.0.state.has_ended().then_some(self.0.latest_at)
     }
 
-    /// The last error that it reported.
-    async fn error(&self, ctx: &Context<'_>) -> Result<Option<&RunError>> {
+    /// The last error that it reported. Its words are left out if the job handles masked data.
+    async fn error(&self, ctx: &Context<'_>) -> Result<Option<RunError>> {
         let Some((_, error)) = self.0.error.as_deref() else { return Ok(None) };
+        if ctx.session().handles_masked_data(self.0.job_id).await? {
+            let message = "not shown, as it could quote a sensitive value; see the job's own log";
+            return Ok(Some(RunError { message: message.into(), stack_trace: None }));
+        }
         ctx.session().text(&error.message)?;
         ctx.session().text(error.stack_trace.as_deref().unwrap_or_default())?;
-        Ok(Some(error))
+        Ok(Some(error.clone()))
     }
 
     /// The id of the run that started it.

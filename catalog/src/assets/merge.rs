@@ -4,13 +4,14 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use sea_orm::EntityTrait;
 use veinway_entities::{asset_name, asset_properties};
-use veinway_model::{Action, AssetId, AssetKind, Origin, Properties};
+use veinway_model::{Action, AssetId, AssetKind, Origin, Properties, quality::MaskReason};
 
 use super::Editor;
 use crate::{
     Asset, Caller, Catalog, Error, Owner, Result, Tag, Term,
     labels::{check_exclusive, copy_links},
     lineage::edges::{self, NewEdge},
+    masks,
     quality::move_rules,
 };
 
@@ -46,6 +47,7 @@ impl Editor<'_> {
         copy_links::<Term>(&mut self.tx, &pairs).await?;
         copy_links::<Owner>(&mut self.tx, &pairs).await?;
         self.tx.changes.assets.insert(into);
+        masks::link_both_ways(&mut self.tx, MaskReason::Merged, vec![(from, into)]).await?;
         move_rules(&mut self.tx, &pairs).await?;
         edges::mark_users_stale(&mut self.tx, &[from], &[]).await?;
 

@@ -10,7 +10,10 @@ use veinway_model::{AlertState, Changes, Timestamp, input::AlertFilter};
 
 pub(crate) use self::follow::Feeds;
 use self::follow::{Entry, patiently};
-use crate::{Alert, Caller, Catalog, Commit, Position, Result, quality::AlertMatcher};
+use crate::{
+    Alert, Caller, Catalog, Commit, Position, Result,
+    quality::{AlertMatcher, StandingFilter},
+};
 
 pub struct AlertEvent {
     pub cursor: String,
@@ -43,7 +46,7 @@ impl Catalog {
         filter: AlertFilter,
         after: Option<&str>,
     ) -> Result<impl Stream<Item = Result<AlertEvent>> + use<>> {
-        AlertMatcher::check_names(self.store.read(caller.tenant), &filter).await?;
+        let filter = StandingFilter::new(self.store.read(caller.tenant), filter).await?;
         let numbered = after.and_then(|cursor| cursor.split_once('.'));
         let numbered =
             numbered.and_then(|(position, seen)| Some((Some(position), seen.parse().ok()?)));
@@ -60,6 +63,7 @@ impl Catalog {
                     .flat_map(|(_, alert)| alert.column_id.into_iter().chain([alert.asset_id]))
                     .collect_vec();
                 let scope = catalog.store.read(tenant);
+                let filter = patiently(|| filter.current(scope)).await?;
                 let matcher = patiently(|| AlertMatcher::new(scope, &filter, &assets)).await?;
                 let events = entry
                     .events

@@ -8,7 +8,7 @@ use veinway_model::{
 };
 
 use super::rename;
-use crate::{Caller, Catalog, Owner, Result, Term, check, store::WriteTx};
+use crate::{Caller, Catalog, Owner, Result, Term, check, notify, store::WriteTx};
 
 impl Catalog {
     pub async fn create_owner(&self, caller: &Caller, input: CreateOwnerInput) -> Result<Owner> {
@@ -76,6 +76,8 @@ pub(crate) async fn edit_owner(
     tx.record_edit(&before, &owner).await?;
     if owner.name != before.name {
         tx.mark_carriers::<Owner>(&[owner.id]).await?;
+        let names = [before.name.as_str(), &owner.name];
+        notify::follow_rename(tx, |filter| &mut filter.owners, names).await?;
         mark_terms(tx, owner.id).await?;
     }
     Ok(owner)

@@ -1,6 +1,6 @@
 //! Tags that follow values along DIRECT column edges.
 //!
-//! An inherited tag is a real link, so filters, search and masking see it with no further work. It
+//! An inherited tag is a real link, so filters and search see it with no further work. It
 //! is kept right within the write that changes an edge or a tag: first withdrawn from every column
 //! that may have had it by way of the change, then let flow back in. That also works around cycles.
 

@@ -11,7 +11,7 @@ use veinway_model::{
 
 use super::{Label, links::given, propagation, rename};
 use crate::{
-    Caller, Catalog, Classification, Error, Result, Tag, check,
+    Caller, Catalog, Classification, Error, Result, Tag, check, masks, notify,
     store::{Scope, WriteTx, grouped},
 };
 
@@ -140,8 +140,12 @@ pub(crate) async fn edit_tag(
     if tag.propagates != before.propagates {
         propagation::restart(tx, &tag).await?;
     }
+    if tag.mask.is_some() != before.mask.is_some() {
+        masks::restart(tx, &tag).await?;
+    }
     if tag.name != before.name {
         tx.mark_carriers::<Tag>(&[tag.id]).await?;
+        notify::follow_rename(tx, |filter| &mut filter.tags, [&before.name, &tag.name]).await?;
     }
     if tag.classification_id != before.classification_id {
         check_carriers(tx.read(), vec![tag.id]).await?;

@@ -3,9 +3,14 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 use veinway_entities::{Json, channel};
-use veinway_model::{Action, ChannelId, ChannelKind, input::PutChannelInput};
+use veinway_model::{
+    Action, ChannelId, ChannelKind,
+    input::{AlertFilter, PutChannelInput},
+};
 
-use crate::{Caller, Catalog, Channel, Error, Result, check, quality::AlertMatcher};
+use crate::{
+    Caller, Catalog, Channel, Error, Result, check, quality::AlertMatcher, store::WriteTx,
+};
 
 const MIN_SECRET_CHARS: usize = 16;
 
@@ -15,6 +20,26 @@ pub enum Destination {
     Webhook { url: String, secret: String },
     Slack { url: String },
     Email { recipients: Vec<String> },
+}
+
+/// Keeps channels hearing of a tag or an owner that is renamed. `names` picks those in a filter.
+pub(crate) async fn follow_rename(
+    tx: &mut WriteTx<'_>,
+    names: fn(&mut AlertFilter) -> &mut Option<Vec<String>>,
+    [old, new]: [&str; 2],
+) -> Result<()> {
+    for stored in tx.read().all(tx.read().find::<channel::Entity>()).await? {
+        let mut channel = stored.clone();
+        for name in names(&mut channel.filter.0).iter_mut().flatten() {
+            if check::key(name) == check::key(old) {
+                *name = new.into();
+            }
+        }
+        if channel != stored {
+            tx.save(&channel).await?;
+        }
+    }
+    Ok(())
 }
 
 impl Catalog {

@@ -16,7 +16,7 @@ use veinway_model::{
 use super::deliveries::{self, notification};
 use crate::{
     Alert, Asset, Caller, Catalog, Cause, Evidence, ImpactRequest, Owner, Paging, Pipeline, Result,
-    labels::linked, quality::AlertMatcher, store::grouped,
+    labels::linked, masks, quality::AlertMatcher, store::grouped,
 };
 
 /// Checks that are still running hold notices back no longer than this, beyond the quiet time.
@@ -56,6 +56,7 @@ impl Catalog {
         if notices.last().is_none_or(|newest| may_wait && newest.created_at + quiet > now) {
             return Ok(());
         }
+        let last_mask = masks::last_gain(scope).await?;
         let alerts = self
             .alerts(caller, &notices.iter().map(|notice| notice.alert_id).collect_vec())
             .await?;
@@ -81,6 +82,10 @@ impl Catalog {
         let notifications = self.notifications_of(caller, &news).await?;
 
         let mut tx = self.store.upkeep(caller.tenant).await?;
+        // A mask that has come meanwhile may hide what these quote, so the next round starts over.
+        if masks::last_gain(tx.read()).await? != last_mask {
+            return Ok(());
+        }
         let ids = notices.iter().map(|notice| notice.id).collect_vec();
         // If any is gone, another replica got here first.
         if tx.read().get_many::<notice::Entity>(ids.clone()).await?.len() == ids.len() {

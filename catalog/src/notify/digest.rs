@@ -7,12 +7,13 @@ use rustc_hash::FxHashMap;
 use sea_orm::{ColumnTrait, QueryFilter, QuerySelect, QueryTrait};
 use veinway_entities::{channel, result};
 use veinway_model::{
-    Action, NotificationItem, NotificationKind, RuleId, Timestamp, Work, quality::CheckOutcome,
+    Action, ChannelId, Notification, NotificationItem, NotificationKind, RuleId, Timestamp, Work,
+    quality::CheckOutcome,
 };
 
 use super::deliveries::{self, notification};
 use crate::{
-    Caller, Catalog, CheckResult, Outcome, Result, Task, quality::AlertMatcher, store::Scope,
+    Caller, Catalog, CheckResult, Outcome, Result, Task, masks, quality::AlertMatcher, store::Scope,
 };
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
@@ -26,6 +27,24 @@ impl Catalog {
     /// Lists the rules that failed or could not run in the day before `end`. A channel that has
     /// none to hear of gets nothing.
     pub async fn send_digest(&self, caller: &Caller, end: Timestamp) -> Result<Outcome> {
+        loop {
+            let last_mask = masks::last_gain(self.store.read(caller.tenant)).await?;
+            let digests = self.digests(caller, end).await?;
+            let mut tx = self.store.upkeep(caller.tenant).await?;
+            // A mask that has come meanwhile may hide what they quote.
+            if masks::last_gain(tx.read()).await? == last_mask {
+                let message = format!("Channels with failures to hear of: {}", digests.len());
+                deliveries::queue(&mut tx, digests).await?;
+                return tx.commit_with(Outcome::succeeded(message)).await;
+            }
+        }
+    }
+
+    async fn digests(
+        &self,
+        caller: &Caller,
+        end: Timestamp,
+    ) -> Result<Vec<(ChannelId, Notification)>> {
         let scope = self.store.read(caller.tenant);
         let channels = scope
             .all(scope.find::<channel::Entity>().filter(channel::Column::WantsDigest.eq(true)))
@@ -64,11 +83,7 @@ impl Catalog {
             digest.id = format!("digest_{:x}_{:x}", channel.id.0, end.0);
             digests.extend((digest.total > 0).then_some((channel.id, digest)));
         }
-        let outcome =
-            Outcome::succeeded(format!("Channels with failures to hear of: {}", digests.len()));
-        let mut tx = self.store.upkeep(caller.tenant).await?;
-        deliveries::queue(&mut tx, digests).await?;
-        tx.commit_with(outcome).await
+        Ok(digests)
     }
 }
 

@@ -5,6 +5,9 @@ mod channels;
 mod compose;
 mod deliveries;
 mod digest;
+mod redact;
 
 pub use channels::Destination;
+pub(crate) use channels::follow_rename;
 pub use deliveries::Outgoing;
+pub(crate) use redact::{hide_messages, hide_pending_causes};

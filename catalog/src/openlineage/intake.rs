@@ -116,7 +116,7 @@ impl Catalog {
     async fn write_reports(&self, editor: Result<Editor<'_>>, reports: &[&Report]) -> Result<()> {
         let mut editor = editor?;
         Box::pin(editor.take_in(reports)).await?;
-        if editor.tx.changes == Changes::default() {
+        if editor.tx.changes == Changes::default() && editor.tx.relabelled.is_empty() {
             return Box::pin(editor.tx.commit_quietly()).await;
         }
         // The worker analyses again any SQL on the tables that changed.
@@ -130,17 +130,18 @@ impl Editor<'_> {
         let identified = Box::pin(self.identify(&subjects)).await?;
         let mut ledger = Ledger::read(self.tx.read(), identified).await?;
         reports.iter().for_each(|report| ledger.add_facts(report));
-        ledger.add_runs(&mut self.tx, reports).await?;
+        let past = ledger.add_runs(&mut self.tx, reports).await?;
         let news = ledger.write(&mut self.tx).await?;
         let has_tests = reports.iter().any(|report| !report.assertions.is_empty());
         if news.changed.is_empty() && news.rewired.is_empty() && !has_tests {
-            return Ok(());
+            return Box::pin(self.link_past_runs(past)).await;
         }
 
         let mut reshaped = Box::pin(self.show(&news.changed)).await?;
         reshaped.extend(&news.rewired);
         Box::pin(self.draw_reported(reshaped)).await?;
         self.flush().await?;
+        Box::pin(self.link_past_runs(past)).await?;
         Box::pin(self.report_assertions(reports, &news.assets)).await?;
         let subjects = news.changed.into_iter().chain(news.rewired).collect_vec();
         for asset in self.tx.read().get_many::<veinway_entities::asset::Entity>(subjects).await? {

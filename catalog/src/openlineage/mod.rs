@@ -10,6 +10,7 @@ mod identify;
 mod intake;
 mod ledger;
 mod locate;
+mod past_runs;
 mod quality;
 mod read;
 mod runs;
@@ -19,6 +20,7 @@ mod sql;
 
 pub(crate) use follow::note_deleted;
 pub(crate) use intake::Queues;
+pub(crate) use quality::REPORTER;
 pub(crate) use read::{Failure, failures};
 pub use veinway_entities::job_run::Model as JobRun;
 use veinway_model::{AssetId, Origin};

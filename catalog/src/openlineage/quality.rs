@@ -14,6 +14,9 @@ use crate::{
     quality::{ReportedResult, ReportedRule, report},
 };
 
+/// Who runs the rules that events report.
+pub(crate) const REPORTER: &str = "OpenLineage";
+
 impl Editor<'_> {
     pub(super) async fn report_assertions(
         &mut self,
@@ -50,7 +53,7 @@ impl Editor<'_> {
             description: test.description.clone(),
             severity: test.severity,
             check: Reported {
-                by: "OpenLineage".into(),
+                by: REPORTER.into(),
                 key: test.name.to_lowercase(),
                 rule_type: test.rule_type,
             },

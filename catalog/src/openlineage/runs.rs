@@ -14,6 +14,7 @@ use veinway_openlineage::{Flows, Part, Report, Run, Stamp, digest};
 use super::{
     JobRun,
     ledger::{Ledger, State},
+    past_runs::PastRuns,
     settle,
 };
 use crate::{
@@ -43,7 +44,7 @@ impl Ledger {
         &mut self,
         tx: &mut WriteTx<'_>,
         reports: &[&Report],
-    ) -> Result<()> {
+    ) -> Result<PastRuns> {
         let mut events = Vec::new();
         for (at, run) in reports.iter().filter_map(|report| Some((report.at, report.run.as_ref()?)))
         {
@@ -59,6 +60,7 @@ impl Ledger {
         let mut known = self.flows_for(tx.read(), &events, &stored).await?;
 
         let (mut runs, mut overturned) = (FxHashMap::default(), BTreeSet::new());
+        let mut superseded = Vec::new();
         for event in &events {
             let (job, begun) = (event.key.1, || stored.get(&event.key).cloned());
             let run = runs.entry(event.key).or_insert_with(|| begun().unwrap_or(blank(tx, event)));
@@ -75,7 +77,10 @@ impl Ledger {
             let state = self.states.entry(job).or_default();
             let was_last = state.completed_run == Some(run.digest);
             overturned.extend((was_last && run.state != RunState::Completed).then_some(job));
+            let last = state.completed_flows;
             weigh(state, run, &known);
+            let is_new_work = !was_last && state.completed_flows != last;
+            superseded.extend(last.filter(|_| is_new_work).map(|flows| (flows, job)));
         }
 
         let (tenant_id, received_at) = (tx.tenant(), tx.now());
@@ -83,6 +88,9 @@ impl Ledger {
         let runs = runs.map(|(_, run)| JobRun { received_at, ..run }).collect_vec();
         let jobs = runs.iter().filter(|run| run.has_datasets).map(|run| run.job_id);
         let jobs = jobs.chain(overturned.iter().copied()).unique().collect_vec();
+        let ended = runs.iter().filter(|run| run.has_datasets && run.state.has_ended());
+        let mut ended =
+            ended.filter_map(|run| Some((run.flows?, run.job_id))).unique().collect_vec();
         tx.put::<job_run::Entity>(runs).await?;
         let row = |key: &Key| {
             let flows = Json(known.values[key].clone());
@@ -94,7 +102,12 @@ impl Ledger {
             settle::find_last_completed(tx.read(), self.states.entry(job).or_default()).await?;
         }
         let unsteady = jobs.into_iter().filter(|job| !self.states[job].is_steady).collect_vec();
-        self.settle(tx.read(), &unsteady).await
+        self.settle(tx.read(), &unsteady).await?;
+        ended.retain(|(flows, job)| {
+            let state = &self.states[job];
+            !state.drawn.contains(flows) && !known.are_covered(state, *flows)
+        });
+        Ok(PastRuns { undrawn: ended, superseded })
     }
 
     /// Reads none for a job whose events and runs all have the same.

@@ -9,7 +9,7 @@ use veinway_model::{AlertKind, AssetId, CauseKind, RunState, SchemaChangeKind, T
 
 use super::upstream::{self, Upstream};
 use crate::{
-    Alert, Asset, Caller, Catalog, JobRun, Result, SchemaVersion, Script,
+    Alert, Asset, Caller, Catalog, JobRun, Result, SchemaVersion, Script, masks,
     openlineage::{self, Failure},
     store::{Scope, grouped, keyed},
 };
@@ -71,6 +71,8 @@ struct Suspects {
     versions: Vec<SchemaVersion>,
     scripts: Vec<Script>,
     runs: FxHashMap<AssetId, Failure>,
+    /// The jobs whose errors could quote masked values.
+    on_masked_data: FxHashSet<AssetId>,
     places: FxHashMap<AssetId, Asset>,
 }
 
@@ -136,6 +138,8 @@ impl Suspects {
         let scripts = script::Entity::find().filter(script::Column::ChangedAt.gt(since));
         let scripts = scope.by(scripts, script::Column::AssetId, jobs.clone()).await?;
         let runs = openlineage::failures(scope, jobs.into_iter().unique().collect()).await?;
+        let on_masked_data =
+            masks::jobs_on_masked_data(scope, runs.keys().copied().collect()).await?;
 
         let places = chain!(
             failures.iter().map(|failure| failure.asset_id),
@@ -149,6 +153,7 @@ impl Suspects {
             versions,
             scripts,
             runs,
+            on_masked_data,
             places: keyed(places, |asset| asset.id),
         })
     }
@@ -246,7 +251,8 @@ impl Suspects {
             let (likelihood, run) = runs.find_map(|run| Some((likelihood(run)?, run)))?;
             let verb = if run.state == RunState::Aborted { "was aborted" } else { "failed" };
             let mut summary = format!("A run of `{}` {verb}", self.name(asset));
-            let line = run.error.as_ref().and_then(|error| error.0.1.message.lines().next());
+            let error = run.error.as_ref().filter(|_| !self.on_masked_data.contains(&asset));
+            let line = error.and_then(|error| error.0.1.message.lines().next());
             summary.extend(line.map(|line| format!(": {line:.300}")));
             let path = chain!([asset], upstream.path(*written)).dedup().collect();
             let (evidence, at) = (Evidence::Run(Box::new(run.clone())), run.latest_at);
@@ -254,6 +260,15 @@ impl Suspects {
         };
         self.runs.iter().filter_map(cause).collect()
     }
+}
+
+/// A cause's summary without the message of the alert or the run that it names.
+pub(crate) fn without_quote(summary: &str) -> String {
+    let end = summary.find("`: ").map(|start| start + 1);
+    let of_run = ["` failed", "` was aborted"]
+        .into_iter()
+        .filter_map(|verb| Some(summary.find(&format!("{verb}: "))? + verb.len()));
+    summary[..of_run.chain(end).min().unwrap_or(summary.len())].into()
 }
 
 fn of_change(alert: &Alert, at: Timestamp) -> Option<Likelihood> {

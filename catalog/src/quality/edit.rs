@@ -28,6 +28,7 @@ pub(crate) fn blank(tx: &mut WriteTx<'_>, table_id: AssetId, check: Check) -> Ru
         muted_until: None,
         baseline: Json::default(),
         last_row_count: None,
+        seen_row_count: None,
         last_result_id: None,
         last_run_at: None,
         sound_at: tx.now(),
@@ -120,7 +121,12 @@ async fn edit_with(
         veinway_quality::validate(table, &subjects.rule(&rule)?)?;
     }
     if !ask_alike(&before, &rule) {
-        (rule.last_row_count, rule.last_result_id) = (None, None);
+        rule.last_result_id = None;
+    }
+    // New bounds alone accept no new level of rows.
+    let counts = |rule: &Rule| matches!(*rule.check, Check::VolumeChange(_));
+    if before.row_filter != rule.row_filter || counts(&before) != counts(&rule) {
+        (rule.last_row_count, rule.seen_row_count) = (None, None);
     }
 
     match tx.read().rule_named(rule.table_id, &rule.name).await? {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use sea_orm::{ColumnTrait, Condition, Value, sea_query::Expr};
 use veinway_entities::alert::Column;
-use veinway_model::{AlertState, AssetId, input::AlertFilter, quality::Severity};
+use veinway_model::{AlertState, AssetId, OwnerId, TagId, input::AlertFilter, quality::Severity};
 
 use crate::{Alert, Error, Label, Owner, Result, Tag, check, labels::linked, store::Scope};
 
@@ -63,6 +63,43 @@ impl<'a> AlertMatcher<'a> {
     }
 }
 
+/// A subscription's filter, which holds on to its tags and owners when they are renamed.
+pub(crate) struct StandingFilter {
+    filter: AlertFilter,
+    tags: Vec<TagId>,
+    owners: Vec<OwnerId>,
+}
+
+impl StandingFilter {
+    pub async fn new(scope: Scope<'_>, filter: AlertFilter) -> Result<Self> {
+        AlertMatcher::check_names(scope, &filter).await?;
+        let tags = ids_of::<Tag>(scope, &filter.tags).await?;
+        Ok(Self { tags, owners: ids_of::<Owner>(scope, &filter.owners).await?, filter })
+    }
+
+    /// With the names that they have now.
+    pub async fn current(&self, scope: Scope<'_>) -> Result<AlertFilter> {
+        let tags = names_of::<Tag>(scope, &self.tags).await?;
+        let owners = names_of::<Owner>(scope, &self.owners).await?;
+        let filter = self.filter.clone();
+        Ok(AlertFilter {
+            tags: filter.tags.and(Some(tags)),
+            owners: filter.owners.and(Some(owners)),
+            ..filter
+        })
+    }
+}
+
+async fn ids_of<L: Label>(scope: Scope<'_>, names: &Option<Vec<String>>) -> Result<Vec<L::Id>> {
+    let names = names.iter().flatten().map(String::as_str).collect_vec();
+    Ok(scope.all_named::<L>(names).await?.values().map(L::id).collect())
+}
+
+async fn names_of<L: Label>(scope: Scope<'_>, ids: &[L::Id]) -> Result<Vec<String>> {
+    let labels = scope.get_many::<L::Table>(ids.to_vec()).await?;
+    Ok(labels.iter().map(|label| label.name().into()).collect())
+}
+
 fn allows<T: PartialEq>(wanted: &Option<Vec<T>>, value: T) -> bool {
     wanted.as_ref().is_none_or(|wanted| wanted.contains(&value))
 }
@@ -116,9 +153,10 @@ async fn on_carriers<L: Label>(
     scope: Scope<'_>,
     names: &Option<Vec<String>>,
 ) -> Result<Option<Condition>> {
-    let Some(names) = names else { return Ok(None) };
-    let labels = scope.all_named::<L>(names.iter().map(String::as_str).collect_vec()).await?;
-    let labels = labels.values().map(L::id).collect_vec();
+    if names.is_none() {
+        return Ok(None);
+    }
+    let labels = ids_of::<L>(scope, names).await?;
     let on = |asset: Column| asset.in_subquery(L::carriers(&labels));
     Ok(Some(Condition::any().add(on(Column::AssetId)).add(on(Column::ColumnId))))
 }

@@ -2,13 +2,18 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use veinway_entities::{Json, result, rule};
+use veinway_entities::{Json, asset, result, rule};
 use veinway_model::{
     AssetId, TaskId, Timestamp,
-    quality::{Check, CheckOutcome, Reported, Severity},
+    quality::{Check, CheckOutcome, Reported, RuleType, Severity},
 };
 
-use super::{alerts, edit::blank, results::storable};
+use super::{
+    alerts,
+    edit::blank,
+    quotes::{self, Quoted},
+    results::storable,
+};
 use crate::{
     CheckResult, Result, Rule, check,
     store::{WriteTx, keyed},
@@ -71,10 +76,38 @@ pub(crate) async fn report(
         }
         rules.extend(Some(rule).filter(|rule| before.as_ref() != Some(rule)));
     }
+    screen(tx, &mut latest).await?;
     tx.changes.rules.extend(rules.iter().map(|rule| rule.id));
     tx.put::<rule::Entity>(rules).await?;
     tx.insert::<result::Entity>(latest.iter().map(|(_, result)| result.clone()).collect()).await?;
     alerts::follow(tx, &latest).await
+}
+
+/// Whether what the tool measures is a number of rows. dbt's always is; an event's may be anything.
+pub(super) fn only_counts(check: &Reported) -> bool {
+    use RuleType::{DistinctCount, NotNull, NullCount, Unique, Volume};
+    check.by != crate::openlineage::REPORTER
+        || matches!(check.rule_type, NotNull | Unique | Volume | NullCount | DistinctCount)
+}
+
+async fn screen(tx: &mut WriteTx<'_>, results: &mut [(Rule, CheckResult)]) -> Result<()> {
+    let may_quote = |(rule, result): &&mut (Rule, CheckResult)| {
+        let is_count = |text: &String| {
+            text.parse::<i64>().is_ok() && rule.check.reported().is_some_and(only_counts)
+        };
+        result.outcome == CheckOutcome::Error
+            || result.actual.as_ref().is_some_and(|it| !is_count(it))
+    };
+    let results = results.iter_mut().filter(may_quote).collect_vec();
+    let tables = results.iter().map(|(rule, _)| rule.table_id).collect_vec();
+    let tables = keyed(tx.read().get_many::<asset::Entity>(tables).await?, |table| table.id);
+    let mut quoting = Vec::new();
+    for (rule, result) in results {
+        let source = tables.get(&rule.table_id).and_then(|table| table.source_id);
+        let quoted = Quoted::by_report(rule, source, result.outcome == CheckOutcome::Error);
+        quoting.push((result, quoted));
+    }
+    quotes::screen(tx, quoting).await
 }
 
 fn new_rule(

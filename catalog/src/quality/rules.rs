@@ -106,6 +106,24 @@ impl Catalog {
         tx.commit_with(rule).await
     }
 
+    /// Makes the rows that a VOLUME_CHANGE rule last counted the level that it compares with.
+    pub async fn accept_volume(&self, caller: &Caller, id: RuleId) -> Result<Rule> {
+        let mut tx = self.store.write(caller, Action::UpdateRule).await?;
+        let rule = tx.read().rule("ruleId", id).await?;
+        if !matches!(*rule.check, Check::VolumeChange(_)) {
+            return Err(Error::bad_input("ruleId", "is not a rule with a `volumeChange` check"));
+        }
+        let Some(level) = rule.seen_row_count.or(rule.last_row_count) else {
+            return Err(Error::conflict("the rule has counted no rows yet; run it first"));
+        };
+        if rule.last_row_count != Some(level) {
+            tx.note(id, &rule.name);
+            tx.changes.rules.insert(id);
+            tx.set::<Entity>([id], &[(Column::LastRowCount, level.into())]).await?;
+        }
+        tx.commit_with(Rule { last_row_count: Some(level), ..rule }).await
+    }
+
     /// For a source that is being deleted: its rules could only raise alerts that nobody can mend.
     pub(crate) async fn switch_off_rules(&self, caller: &Caller, source: SourceId) -> Result<()> {
         let mut tx = self.store.write(caller, Action::DeleteSource).await?;

@@ -1,6 +1,6 @@
 //! Running rules at their sources.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
@@ -11,9 +11,11 @@ use veinway_entities::{result, rule};
 use veinway_model::{
     Action, AssetId, RuleId, SourceId, TaskId, TaskState, Timestamp, Work, quality::CheckOutcome,
 };
-use veinway_quality::{Execute, Finding, Masks, Rows, SourceError};
+use veinway_quality::{Execute, Finding, Rows, SourceError};
 
-use super::{alerts, edit::ask_alike, masks, results::storable, subject::Subjects};
+use super::{
+    alerts, edit::ask_alike, quotes, reads::RuleReads, results::storable, subject::Subjects,
+};
 use crate::{
     Caller, Catalog, CheckResult, Error, Outcome, Progress, Result, Rule, Task,
     store::{grouped, keyed},
@@ -21,10 +23,9 @@ use crate::{
 
 /// Each source also limits its own queries.
 const TABLES_AT_ONCE: usize = 8;
-const MAX_SAMPLE_ROWS: i32 = 100;
 
 /// Carries queries to the sources that answered, and knows why the others did not.
-struct Sources {
+pub(super) struct Sources {
     connectors: FxHashMap<SourceId, Result<Connector>>,
     timeout: Duration,
     max_rows: usize,
@@ -97,14 +98,16 @@ impl Catalog {
             });
         }
         progress.expect(rules.len());
+        // Masks follow lineage, which lags a change to a table.
+        Box::pin(self.refresh_lineage(caller)).await?;
         let subjects = &Subjects::of(scope, &rules).await?;
         let sources = &self.reach(subjects, 2).await;
         let check = |(table, rules): (AssetId, Vec<Rule>)| async move {
             let began = Timestamp::now();
-            let masks = masks::of(scope, subjects, &rules).await?;
-            let findings = check_table(subjects, sources, table, &rules, &masks).await;
+            let findings = check_table(subjects, sources, table, &rules).await;
             let outcomes = findings.iter().map(|finding| finding.outcome).collect_vec();
-            self.store_findings(caller, task, rules, findings, began).await?;
+            let reads = RuleReads::of(scope, subjects, &rules).await?;
+            self.store_findings(caller, task, rules, &reads, findings, began).await?;
             progress.advance(outcomes.len());
             Ok::<_, Error>(outcomes)
         };
@@ -128,7 +131,7 @@ impl Catalog {
         })
     }
 
-    async fn reach(&self, subjects: &Subjects, max_rows: usize) -> Sources {
+    pub(super) async fn reach(&self, subjects: &Subjects, max_rows: usize) -> Sources {
         let connect = subjects
             .sources
             .values()
@@ -143,6 +146,7 @@ impl Catalog {
         caller: &Caller,
         task_id: TaskId,
         ran: Vec<Rule>,
+        reads: &RuleReads,
         findings: Vec<Finding>,
         began: Timestamp,
     ) -> Result<()> {
@@ -152,10 +156,10 @@ impl Catalog {
             tx.read().get_many::<rule::Entity>(ran.keys().copied().collect_vec()).await?,
             |rule| rule.id,
         );
-        let (mut results, mut latest) = (Vec::new(), Vec::new());
+        let (mut results, mut counted) = (Vec::new(), Vec::new());
         for finding in findings {
             // A rule that was changed meanwhile did not ask this.
-            let Some(mut rule) =
+            let Some(rule) =
                 now.remove(&finding.rule).filter(|rule| ask_alike(rule, &ran[&rule.id]))
             else {
                 continue;
@@ -173,49 +177,33 @@ impl Catalog {
                 failing_rows_sql: finding.failing_rows_sql,
                 checked_at: tx.now(),
             };
+            counted.push((rule, finding.row_count));
+            results.push(result);
+        }
+        let mut quoting = Vec::new();
+        for result in results.iter_mut().filter(|result| quotes::may_quote(result)) {
+            let quoted = reads.quoted(result.rule_id, result.outcome == CheckOutcome::Error);
+            quoting.push((result, quoted));
+        }
+        quotes::screen(&mut tx, quoting).await?;
+
+        let mut latest = Vec::new();
+        for ((mut rule, row_count), result) in counted.into_iter().zip(&results) {
             // A slow run that was overtaken is history, and says nothing of the present.
             if rule.last_run_at < Some(began) {
                 (rule.last_run_at, rule.last_result_id) = (Some(began), Some(result.id));
-                rule.last_row_count = finding.row_count.or(rule.last_row_count);
-                rule.sound_at =
-                    if result.outcome == CheckOutcome::Passed { began } else { rule.sound_at };
+                rule.seen_row_count = row_count.or(rule.seen_row_count);
+                if result.outcome == CheckOutcome::Passed {
+                    (rule.sound_at, rule.last_row_count) = (began, rule.seen_row_count);
+                }
                 latest.push((rule, result.clone()));
             }
-            results.push(result);
         }
         tx.changes.rules.extend(results.iter().map(|result| result.rule_id));
         tx.insert::<result::Entity>(results).await?;
         alerts::follow(&mut tx, &latest).await?;
         tx.put::<rule::Entity>(latest.into_iter().map(|(rule, _)| rule).collect()).await?;
         tx.commit().await
-    }
-
-    /// A few rows that break a rule now, with sensitive columns masked. They are never stored.
-    /// `None` for a rule that no particular row breaks.
-    pub async fn failing_rows(
-        &self,
-        caller: &Caller,
-        id: RuleId,
-        first: i32,
-    ) -> Result<Option<Rows>> {
-        caller.authorize(Action::SampleRows)?;
-        let limit = crate::check::within("first", first, 1, MAX_SAMPLE_ROWS)? as usize;
-        let scope = self.store.read(caller.tenant);
-        let stored = scope.rule("ruleId", id).await?;
-        if stored.check.reported().is_some() {
-            return Ok(None);
-        }
-        let subjects = Subjects::of(scope, std::slice::from_ref(&stored)).await?;
-        let (table, rule) = (subjects.table("ruleId", stored.table_id)?, subjects.rule(&stored)?);
-        let Some(sql) = veinway_quality::sample_sql(table, &rule, limit)? else { return Ok(None) };
-
-        let masks = &masks::of(scope, &subjects, std::slice::from_ref(&stored)).await?[&id];
-        let sample = self.reach(&subjects, limit).await.execute(table.source, &sql).await;
-        let mut sample = sample.map_err(|cause| {
-            Error::unavailable(masks.safe_error(&cause.to_string(), table.engine, &rule))
-        })?;
-        masks.apply(&mut sample, table.engine, &rule);
-        Ok(Some(sample))
     }
 }
 
@@ -224,7 +212,6 @@ async fn check_table(
     sources: &Sources,
     table: AssetId,
     rules: &[Rule],
-    masks: &FxHashMap<RuleId, Arc<Masks>>,
 ) -> Vec<Finding> {
     let table = subjects.table("table", table);
     let (mut runnable, mut findings) = (Vec::new(), Vec::new());
@@ -235,11 +222,7 @@ async fn check_table(
         }
     }
     if let Ok(table) = table {
-        let found = veinway_quality::run(table, &runnable, sources).await;
-        for (mut finding, rule) in found.into_iter().zip(&runnable) {
-            masks[&rule.id].redact(&mut finding, table.engine, rule);
-            findings.push(finding);
-        }
+        findings.extend(veinway_quality::run(table, &runnable, sources).await);
     }
     findings
 }

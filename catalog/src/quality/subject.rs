@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use veinway_entities::{asset, source};
-use veinway_model::{AssetId, AssetKind, CasePolicy, SourceId, quality::Check};
+use veinway_entities::{asset, source, table_detail};
+use veinway_model::{AssetId, AssetKind, CasePolicy, SourceId, TableFacts, quality::Check};
 use veinway_quality::{Column, Invalid, Table};
 
 use crate::{
@@ -44,13 +44,20 @@ impl Subjects {
             )
             .await?;
         let columns = columns_of(scope, &ids).await?;
+        let details = scope.get_many::<table_detail::Entity>(ids).await?;
+        let details = keyed(details, |detail| detail.asset_id);
         let sources = keyed(sources, |source| source.id);
         let in_source = |table: &Asset| {
             let columns = columns.get(&table.id).map_or(&[][..], Vec::as_slice);
-            Some((table.id, checkable(table, columns, sources.get(&table.source_id?)?)))
+            let facts = details.get(&table.id).map(|detail| &*detail.facts);
+            Some((table.id, checkable(table, columns, facts, sources.get(&table.source_id?)?)))
         };
         let checkable = tables.iter().filter_map(in_source).collect();
         Ok(Self { tables: keyed(tables, |table| table.id), checkable, columns, sources })
+    }
+
+    pub fn asset(&self, table: AssetId) -> Option<&Asset> {
+        self.tables.get(&table)
     }
 
     pub fn columns(&self, table: AssetId) -> &[Asset] {
@@ -77,8 +84,11 @@ impl Subjects {
                 .map(|column| column.name.clone())
                 .ok_or_else(|| Error::bad_input("column", "has been dropped from the table"))
         });
-        let baseline =
-            rule.baseline.iter().cloned().map(|(name, data_type)| Column { name, data_type });
+        let baseline = rule.baseline.iter().cloned().map(|(name, data_type)| Column {
+            name,
+            data_type,
+            base_type: None,
+        });
         Ok(veinway_quality::Rule {
             id: rule.id,
             check: rule.check.0.clone(),
@@ -91,9 +101,17 @@ impl Subjects {
     }
 }
 
-fn checkable(table: &Asset, columns: &[Asset], source: &Source) -> Table {
-    let column =
-        |column: &Asset| Column { name: column.name.clone(), data_type: column.data_type.clone() };
+fn checkable(
+    table: &Asset,
+    columns: &[Asset],
+    facts: Option<&TableFacts>,
+    source: &Source,
+) -> Table {
+    let column = |column: &Asset| Column {
+        name: column.name.clone(),
+        data_type: column.data_type.clone(),
+        base_type: facts.and_then(|facts| facts.base_types.get(&column.name)).cloned(),
+    };
     Table {
         source: source.id,
         engine: source.kind,

@@ -48,6 +48,8 @@ impl Catalog {
             seen.extend(self.write_tables(caller, &source, &listing, &listed, tables).await?);
             progress.advance(tables.len());
         }
+        let found = listing.tables.iter().zip(seen.iter().copied()).collect();
+        Box::pin(self.link_crawled(caller, found, &known)).await?;
         seen.sort();
         known.retain(|asset| listed.lacks(asset) && seen.binary_search(&asset.id).is_err());
         let deleted = known.iter().filter(|asset| asset.kind == AssetKind::Table).count();

@@ -16,7 +16,7 @@ use super::{
     Scope, Store, arrays, outcome,
     scope::{Db, key_column, values},
 };
-use crate::{Caller, Error, Result, access::audit, labels::propagation};
+use crate::{Caller, Error, Result, access::audit, labels::propagation, masks};
 
 /// An id is its tenant's number, followed by this many bits that count up within the tenant.
 pub(super) const SERIAL_BITS: u32 = 47;
@@ -58,7 +58,8 @@ pub(crate) struct WriteTx<'a> {
     has_new_ids: bool,
     /// What followers of the log must look at again.
     pub changes: Changes,
-    /// Assets that gained or lost a label, from which tags may have to flow anew.
+    /// Assets that gained or lost a label, or a source of values, from which tags and masks may
+    /// have to flow anew.
     pub relabelled: Vec<AssetId>,
 }
 
@@ -269,6 +270,12 @@ impl WriteTx<'_> {
         Box::pin(self.commit()).await.map(|()| answer)
     }
 
+    /// For a read that must be in the audit trail.
+    pub async fn commit_audit_entry(mut self) -> Result<()> {
+        self.has_written = true;
+        Box::pin(self.commit()).await
+    }
+
     /// For what no follower of the log looks at, such as schedules and the history of job runs. If
     /// nothing else was written, the write gets no revision and no audit entry.
     pub async fn commit_quietly(self) -> Result<()> {
@@ -290,6 +297,7 @@ impl WriteTx<'_> {
         if let Some(action) = self.action {
             Box::pin(audit::record(&mut self, action)).await?;
         }
+        Box::pin(masks::settle(&mut self)).await?;
         Box::pin(propagation::settle(&mut self)).await?;
         let (tenant_id, revision, committed_at) = (self.tenant(), self.revision(), self.now());
         let nonce = rand::random();

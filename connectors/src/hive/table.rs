@@ -108,6 +108,8 @@ impl<'a> Table<'a> {
             properties: self.properties(),
             columns: self.all_columns(),
             view_sql,
+            parents: Vec::new(),
+            generated: Vec::new(),
             facts,
         }
     }

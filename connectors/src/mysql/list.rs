@@ -13,7 +13,7 @@ use veinway_model::{
 
 use crate::{
     Error, Patterns,
-    rows::{Record, foreign_key},
+    rows::{Record, foreign_key, generated},
     session::Session,
 };
 
@@ -109,13 +109,14 @@ impl Crawl<'_> {
         let fields = "column_name AS name, column_type AS type, column_comment AS comment,
             is_nullable = 'YES' AS nullable, find_in_set('select', privileges) > 0 AS readable,
             CASE /*M! WHEN column_default = BINARY 'NULL' THEN NULL */ WHEN true THEN column_default
-            END AS default_value";
+            END AS default_value, nullif(generation_expression, '') AS generation";
         let mut columns = self.read("columns", fields, "ORDER BY ordinal_position").await?;
         let mut unreadable = Vec::new();
         self.tables.retain(|path, table| {
             let rows = columns.remove(path).unwrap_or_default();
             if rows.iter().any(|row| row.flag("readable")) {
                 table.columns = rows.iter().map(column).collect();
+                table.generated = rows.iter().filter_map(generated).collect();
                 return true;
             }
             let is_broken = rows.is_empty() && table.facts.storage.format.is_none();
@@ -240,6 +241,8 @@ fn table(row: &Record) -> ObservedTable {
         comment: row.optional("comment").filter(|text| !row.flag("is_view") || text != "VIEW"),
         columns: Vec::new(),
         view_sql: None,
+        parents: Vec::new(),
+        generated: Vec::new(),
         properties: row.properties(&["row_format", "collation", "options"]),
         facts: TableFacts {
             storage: Storage { format: row.optional("engine"), ..Storage::default() },

@@ -10,7 +10,7 @@ use veinway_model::{
 
 use crate::{
     Error, Patterns,
-    rows::{Record, foreign_key},
+    rows::{Record, foreign_key, generated},
     session::Session,
 };
 
@@ -65,7 +65,9 @@ pub(crate) async fn list(session: &mut Session, patterns: &Patterns) -> Result<L
 
     let oids = format!("ANY ('{{{}}}'::oid[])", tables.keys().sorted().join(","));
     add_columns(session, &oids, &mut tables).await?;
+    add_base_types(session, &mut tables).await?;
     add_views(session, &oids, &mut tables).await?;
+    add_parents(session, &database, &mut tables).await?;
     add_statistics(session, &oids, &mut tables).await?;
 
     let schema = |row: &Record| ObservedDatabase {
@@ -121,6 +123,8 @@ impl Relatives<'_> {
             comment: row.optional("comment"),
             columns: Vec::new(),
             view_sql: None,
+            parents: Vec::new(),
+            generated: Vec::new(),
             properties: row.properties(&properties),
             facts: TableFacts {
                 storage: Storage {
@@ -183,11 +187,17 @@ async fn add_columns(session: &mut Session, oids: &str, tables: &mut Tables) -> 
     let keys: HashSet<_> =
         keys.iter().map(|key| (oid(key), key.text("position"), key.text("role"))).collect();
 
-    // Given no table, pg_get_expr waits for no lock.
+    // Given no table, pg_get_expr waits for no lock. It would need one to print a generated
+    // column's expression, so the names of that one's inputs stand for it.
     let columns = format!(
         "SELECT a.attrelid AS oid, a.attnum AS position, a.attname AS name,
              format_type(a.atttypid, a.atttypmod) AS type, a.attnotnull OR t.typnotnull AS required,
              CASE WHEN a.attgenerated = '' THEN pg_get_expr(v.adbin, 0) END AS default,
+             CASE WHEN a.attgenerated <> '' THEN (
+                 SELECT string_agg(used.attname, ' ') FROM pg_attribute used
+                 WHERE used.attrelid = a.attrelid
+                   AND v.adbin::text LIKE '%:varattno ' || used.attnum || ' %'
+             ) END AS generation,
              d.description AS comment
          FROM pg_attribute a
          JOIN pg_type t ON t.oid = a.atttypid
@@ -200,6 +210,7 @@ async fn add_columns(session: &mut Session, oids: &str, tables: &mut Tables) -> 
     for row in session.records(&columns).await? {
         let (oid, position) = (oid(&row), row.text("position"));
         let Some(table) = tables.get_mut(&oid) else { continue };
+        table.generated.extend(generated(&row));
         table.columns.push(ObservedColumn {
             name: row.text("name").into(),
             data_type: row.optional("type"),
@@ -213,6 +224,14 @@ async fn add_columns(session: &mut Session, oids: &str, tables: &mut Tables) -> 
     Ok(())
 }
 
+async fn add_base_types(session: &mut Session, tables: &mut Tables) -> Result<(), Error> {
+    for row in session.records(include_str!("base_types.sql")).await? {
+        let Some(table) = tables.get_mut(&oid(&row)) else { continue };
+        table.facts.base_types.insert(row.text("name").into(), row.text("type").into());
+    }
+    Ok(())
+}
+
 async fn add_views(session: &mut Session, oids: &str, tables: &mut Tables) -> Result<(), Error> {
     let views = format!(
         "SELECT oid, btrim(pg_get_viewdef(oid), ' ;') AS sql
@@ -220,6 +239,24 @@ async fn add_views(session: &mut Session, oids: &str, tables: &mut Tables) -> Re
     );
     for row in session.records(&views).await? {
         tables.entry(oid(&row)).and_modify(|view| view.view_sql = row.optional("sql"));
+    }
+    Ok(())
+}
+
+async fn add_parents(
+    session: &mut Session,
+    database: &Path,
+    tables: &mut Tables,
+) -> Result<(), Error> {
+    let parents = "
+        SELECT i.inhrelid AS oid, n.nspname AS schema, c.relname AS name
+        FROM pg_inherits i
+        JOIN pg_class c ON c.oid = i.inhparent
+        JOIN pg_namespace n ON n.oid = c.relnamespace
+        WHERE c.relkind IN ('r', 'f') ORDER BY i.inhseqno";
+    for row in session.records(parents).await? {
+        let parent = database.child(row.text("schema")).child(row.text("name"));
+        tables.entry(oid(&row)).and_modify(|child| child.parents.push(parent));
     }
     Ok(())
 }

@@ -144,12 +144,15 @@ impl File<'_> {
         let keys = rows_of(&self.keys, name).chunk_by(|a, b| a.get("id") == b.get("id"));
         let has_one_key_column = self.primary_key(name).len() == 1;
         let columns = rows_of(&self.columns, name).iter();
+        let generated = columns.clone().filter(|row| row.text("hidden") != "0");
         ObservedTable {
             path,
             table_type: if is_view { TableType::View } else { TableType::Managed },
             comment: None,
             columns: columns.map(|row| column(row, has_one_key_column)).collect(),
             view_sql: row.optional("sql"),
+            parents: Vec::new(),
+            generated: generated.map(|row| (row.text("name").into(), None)).collect(),
             properties: row.properties(&["without_rowid", "strict", "virtual"]),
             facts: TableFacts {
                 storage: Storage {

@@ -80,7 +80,8 @@ checks! {
     Freshness(Freshness),
     /// The number of rows lies within bounds.
     Volume(Bounds),
-    /// The change in the number of rows since the last run lies within bounds. A first run passes.
+    /// The change in the number of rows since the last run that passed, or was accepted, lies within
+    /// bounds. A first run passes.
     VolumeChange(VolumeChange),
     /// The columns, as of the latest crawl, are those of the accepted baseline.
     SchemaChange(SchemaChange),

@@ -25,7 +25,7 @@ vocabulary! {
         CustomSql,
         /// The newest row is recent enough.
         Freshness,
-        /// The number of rows, or its change since the last run, lies within bounds.
+        /// The number of rows, or its change since the last good run, lies within bounds.
         Volume,
         /// The columns are still those of the accepted baseline.
         SchemaChange,
@@ -107,6 +107,24 @@ vocabulary! {
         Email,
         /// Shows nothing, not even the length.
         Whole,
+    }
+
+    /// How a mask came to a column.
+    pub enum MaskReason {
+        /// The column or its table was given the tag.
+        Tagged,
+        /// It is or was copied or computed from a masked column.
+        Lineage,
+        /// It appeared as a masked column or table disappeared, so it may be that one, renamed.
+        Renamed,
+        /// Its table inherits from a table in which the column is masked, or the reverse.
+        Inheritance,
+        /// Its table was merged with one in which the column is masked.
+        Merged,
+        /// A job uses its dataset in the place of a masked one: the next dated folder, say.
+        Replaced,
+        /// What fills it can read masked columns, and lineage does not show that it leaves them out.
+        Untraced,
     }
 }
 

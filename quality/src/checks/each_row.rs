@@ -9,11 +9,11 @@ use veinway_model::{
 
 use crate::{
     Column, Invalid, Table,
-    dialect::Kind,
     input::ensure,
     number::{Interval, ensure_not_negative, rows, show},
     plan::{Plan, Probe, Verdict},
     target::{Target, key},
+    types::Kind,
 };
 
 const MAX_VALUES: usize = 10_000;
@@ -26,18 +26,21 @@ pub(super) fn not_null(target: &Target, tolerance: &Tolerance) -> Result<Plan, I
 }
 
 pub(super) fn unique(target: &Target, tolerance: &Tolerance) -> Result<Plan, Invalid> {
-    repeats(target, &[target.column()?]).plan(target, tolerance.clone(), "check.unique")
+    repeats(target, &[target.column()?], "column")?.plan(target, tolerance.clone(), "check.unique")
 }
 
 pub(super) fn unique_together(target: &Target, check: &UniqueTogether) -> Result<Plan, Invalid> {
-    let columns = key(target.table, &check.columns, "check.uniqueTogether.columns")?;
-    repeats(target, &columns).plan(target, check.tolerance(), "check.uniqueTogether")
+    let field = "check.uniqueTogether.columns";
+    let columns = key(target.table, &check.columns, field)?;
+    repeats(target, &columns, field)?.plan(target, check.tolerance(), "check.uniqueTogether")
 }
 
 /// Counts the rows beyond the first of each value, and lists all that share one. It has a query of
 /// its own, since `count(DISTINCT)` would keep Postgres from scanning in parallel.
-fn repeats(target: &Target, columns: &[&Column]) -> Failures {
-    let list = columns.iter().map(|column| target.dialect.name(&column.name)).join(", ");
+fn repeats(target: &Target, columns: &[&Column], field: &str) -> Result<Failures, Invalid> {
+    let values: Vec<_> =
+        columns.iter().map(|column| target.comparable(column, field)).try_collect()?;
+    let list = values.join(", ");
     let groups = |outputs| {
         let rows = target.select(outputs, Some(&all_present(target, columns)));
         format!("{rows} GROUP BY {list} HAVING count(*) > 1")
@@ -47,11 +50,11 @@ fn repeats(target: &Target, columns: &[&Column]) -> Failures {
     } else {
         format!("SELECT coalesce(sum(n - 1), 0) FROM ({}) AS repeated", groups("count(*) AS n"))
     };
-    Failures {
+    Ok(Failures {
         count: target.query(count),
-        condition: target.dialect.is_among(&target.table.path, columns, &groups(&list)),
+        condition: target.dialect.is_among(&target.table.path, &values, &groups(&list)),
         fault: format!("a repeated value in {}", names(columns)),
-    }
+    })
 }
 
 pub(super) fn range(target: &Target, bounds: &Bounds) -> Result<Plan, Invalid> {
@@ -75,13 +78,13 @@ pub(super) fn regex(target: &Target, check: &Regex) -> Result<Plan, Invalid> {
         regex::Regex::new(&check.pattern)
             .map_err(|cause| Invalid::new(field, cause.to_string()))?;
     }
-    let condition = target.dialect.does_not_match(target.column()?, &check.pattern);
+    let condition = target.dialect.does_not_match(target.text_column()?, &check.pattern);
     let fault = format!("a value in {} that does not match the pattern", target.column()?.name);
     Failures::scanned(target, condition, fault).plan(target, check.tolerance(), "check.regex")
 }
 
 pub(super) fn one_of(target: &Target, check: &Enum) -> Result<Plan, Invalid> {
-    let (field, column, dialect) = ("check.enum.values", target.column()?, target.dialect);
+    let (field, column, dialect) = ("check.enum.values", target.text_column()?, target.dialect);
     let limit = format!("give from 1 to {MAX_VALUES} values");
     ensure((1..=MAX_VALUES).contains(&check.values.len()), field, &limit)?;
     let is_number = dialect.kind(column) == Kind::Number;
@@ -116,11 +119,22 @@ pub(super) fn foreign_key(
     let referenced = key(other, &check.referenced_columns, field)?;
     ensure(own.len() == referenced.len(), field, "name as many columns on each side")?;
 
-    let name = |column: &Column| target.dialect.name(&column.name);
     let outer = target.dialect.qualifier(&target.table.path);
-    let mut pairs = own.iter().zip(&referenced).map(|(own, referenced)| {
-        format!("referenced_row.{} = {outer}.{}", name(referenced), name(own))
-    });
+    let equal = |(own, referenced): (&&Column, &&Column)| {
+        let [own, referenced] = match target.dialect.compares_directly(own, referenced) {
+            true => [target.comparable(own, "column")?, target.comparable(referenced, field)?],
+            false if other.engine == SourceKind::Postgres => {
+                [own, referenced].map(|column| target.dialect.exact_text(column))
+            }
+            false => {
+                let (own, referenced) = (&own.name, &referenced.name);
+                let unlike = format!("the source can't compare {own} with {referenced}");
+                return Err(Invalid::new(field, unlike));
+            }
+        };
+        Ok(format!("referenced_row.{referenced} = {outer}.{own}"))
+    };
+    let pairs: Vec<_> = own.iter().zip(&referenced).map(equal).collect::<Result<_, Invalid>>()?;
     let condition = format!(
         "{} AND NOT EXISTS (SELECT 1 FROM {} AS referenced_row WHERE {})",
         all_present(target, &own),

@@ -8,10 +8,10 @@ use veinway_model::quality::Freshness;
 
 use crate::{
     Invalid,
-    dialect::Kind,
     input::ensure,
     plan::{Answers, Plan, Reading, Verdict},
     target::Target,
+    types::Kind,
 };
 
 pub(super) fn plan(target: &Target, check: &Freshness) -> Result<Plan, Invalid> {

@@ -10,6 +10,9 @@ use crate::{
     target::{Fields, Target},
 };
 
+/// What joins the two halves of a comparison's message.
+pub(crate) const IN_OTHER_TABLE: &str = "; in ";
+
 pub(super) fn bounded(
     target: &Target,
     measure: Measure,
@@ -110,7 +113,8 @@ pub(super) fn compare(
 
     Ok(Plan::new([probes, other_probes].concat(), move |answers| {
         let (here, there) = (here.read(answers)?, there.read(answers)?);
-        let mut message = format!("{}; in {other_name}, {}", here.sentence, there.sentence);
+        let mut message =
+            format!("{}{IN_OTHER_TABLE}{other_name}, {}", here.sentence, there.sentence);
         let passed = match (&here.reading, &there.reading) {
             (Reading::Number(own), Reading::Number(other)) => {
                 let allowed = (ratio.value() * other.abs()).max(difference.value().clone());
@@ -148,7 +152,8 @@ impl Gauge {
                 ("the number of NULLs in", vec![target.count_where(&is_null)])
             }
             Measure::DistinctCount => {
-                let sql = target.select(&format!("count(DISTINCT {})", target.value()?), None);
+                let count = format!("count(DISTINCT {})", target.comparable_value()?);
+                let sql = target.select(&count, None);
                 ("the number of different values in", vec![target.query(sql)])
             }
             Measure::Min => ("the minimum of", vec![target.aggregate(of_numbers("min")?)]),

@@ -6,6 +6,7 @@ mod freshness;
 mod measures;
 mod schema;
 
+pub(crate) use measures::IN_OTHER_TABLE;
 use veinway_model::quality::{Check, Measure};
 
 use crate::{

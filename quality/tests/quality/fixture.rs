@@ -84,7 +84,11 @@ impl Sources {
             engine: database.engine,
             path,
             columns: columns
-                .map(|own| Column { name: own.name, data_type: own.data_type })
+                .map(|own| Column {
+                    base_type: table.facts.base_types.get(&own.name).cloned(),
+                    name: own.name,
+                    data_type: own.data_type,
+                })
                 .collect(),
             column_case: listing.column_case,
         }

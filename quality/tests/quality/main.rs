@@ -4,10 +4,12 @@
 #[path = "../../../connectors/tests/connectors/database.rs"]
 mod database;
 
+mod calls;
 mod fixture;
 mod inputs;
 mod reports;
 mod rule_types;
 mod running;
+mod types;
 mod validation;
 mod warehouses;

@@ -9,8 +9,11 @@ use crate::{
 };
 
 pub fn table(engine: SourceKind) -> Table {
-    let column =
-        |(name, kind): (&str, &str)| Column { name: name.into(), data_type: Some(kind.into()) };
+    let column = |(name, kind): (&str, &str)| Column {
+        name: name.into(),
+        data_type: Some(kind.into()),
+        base_type: None,
+    };
     let columns = [("id", "integer"), ("Name", "text"), ("seen", "timestamp(3) with time zone")];
     Table {
         source: SourceId(1),

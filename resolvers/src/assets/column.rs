@@ -8,6 +8,7 @@ use super::{AnyAsset, Common, Row, Table, table::ForeignKey};
 use crate::{
     labels::Tag,
     many::{Many, many},
+    quality::ColumnMask,
     session::{HasSession, Nullable, nullable},
 };
 
@@ -99,6 +100,11 @@ impl Column {
             .session()
             .load(self.0.0.id, |catalog, caller, ids| Box::pin(catalog.tag_flows(caller, ids)));
         Ok(many(flows.await?, Flow))
+    }
+
+    /// Why its values are hidden in failing rows, results and alerts. Empty if they are not.
+    async fn masks(&self, ctx: &Context<'_>) -> Result<Many<ColumnMask>> {
+        ctx.session().masks(self.0.0.id).await
     }
 }
 

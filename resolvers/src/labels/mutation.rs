@@ -75,7 +75,7 @@ impl LabelMutation {
         catalog.detach::<veinway_catalog::Tag>(caller, asset_id, &tag_ids).await.map(wrap)
     }
 
-    /// Keeps a column, and what is computed only from it, from inheriting a propagating tag. With
+    /// Keeps a column, and what is computed only from it, from inheriting a tag or its mask. With
     /// `stopped: false`, lets it inherit again.
     async fn stop_tag(
         &self,

@@ -114,14 +114,19 @@ impl Pipeline {
     }
 
     /// What went wrong, until it has run well for a while. Editors also get the connector's own
-    /// words, which may quote a row.
+    /// words, which may quote a row, unless the pipeline copies masked data.
     async fn last_error(&self, ctx: &Context<'_>) -> Nullable<String> {
-        let may_see_rows = ctx.session().caller.may(Action::SampleRows);
-        let tell = |fault: &model::Fault| match fault.detail.as_ref().filter(|_| may_see_rows) {
-            Some(detail) => format!("{}\n{detail}", fault.summary),
-            None => fault.summary.clone(),
-        };
-        self.status(ctx).await.map(|status| status.fault.as_ref().map(tell)).transpose()
+        nullable(async {
+            let (session, status) = (ctx.session(), self.status(ctx).await?);
+            let Some(fault) = &status.fault else { return Ok(None) };
+            let may_see_rows = session.caller.may(Action::SampleRows)
+                && !session.handles_masked_data(self.0.job_id).await?;
+            Ok(Some(match fault.detail.as_ref().filter(|_| may_see_rows) {
+                Some(detail) => format!("{}\n{detail}", fault.summary),
+                None => fault.summary.clone(),
+            }))
+        })
+        .await
     }
 
     /// How far the target is behind the source, at most. Null unless it follows changes.

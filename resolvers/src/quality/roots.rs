@@ -1,9 +1,10 @@
 use async_graphql::{Context, Object, SimpleObject};
 use veinway_catalog::Result;
-use veinway_model::{AlertId, AssetId, ChannelId, RuleId, Timestamp, input::*};
+use veinway_model::{AlertId, AssetId, ChannelId, RuleId, TagId, Timestamp, input::*};
 
 use super::{Alert, NotificationChannel, QualityRule, alert::AlertConnection, channel::Delivery};
 use crate::{
+    assets::{AnyAsset, wrap},
     connection::{Connection, paging},
     session::{HasSession, Nullable, services},
     tasks::Task,
@@ -14,7 +15,7 @@ use crate::{
 struct FailingRows {
     /// The names of the columns.
     columns: Vec<String>,
-    /// Each value as the engine prints it, or masked if its column or table has a tag with a `mask`.
+    /// Each value as the engine prints it, or masked if its column has `masks`.
     rows: Vec<Vec<Option<String>>>,
 }
 
@@ -47,8 +48,8 @@ impl QualityQuery {
         ))
     }
 
-    /// Asks the source for up to 100 rows that break a rule now. They are never stored. Null for a
-    /// rule that no particular row breaks.
+    /// Asks the source for up to 100 rows that break a rule now. They are never stored, and the
+    /// request is audited. Null for a rule that no particular row breaks.
     async fn failing_rows(
         &self,
         ctx: &Context<'_>,
@@ -131,6 +132,29 @@ impl QualityMutation {
     ) -> Result<QualityRule> {
         let (catalog, caller) = services(ctx);
         catalog.accept_baseline(caller, rule_id).await.map(Into::into)
+    }
+
+    /// Makes the number of rows that a `volumeChange` rule last counted the level that it compares
+    /// with. Its alert resolves when it next passes.
+    async fn accept_volume_baseline(
+        &self,
+        ctx: &Context<'_>,
+        rule_id: RuleId,
+    ) -> Result<QualityRule> {
+        let (catalog, caller) = services(ctx);
+        catalog.accept_volume(caller, rule_id).await.map(Into::into)
+    }
+
+    /// Lifts the masks that have reached a column, or all of a dataset's columns, from elsewhere. A
+    /// mask returns if new lineage brings it again, and columns downstream keep theirs.
+    async fn lift_mask(
+        &self,
+        ctx: &Context<'_>,
+        asset_id: AssetId,
+        #[graphql(desc = "Only this tag's masks.")] tag_id: Option<TagId>,
+    ) -> Result<AnyAsset> {
+        let (catalog, caller) = services(ctx);
+        catalog.lift_mask(caller, asset_id, tag_id).await.map(wrap)
     }
 
     /// Runs the rules named, or a table's, or else all that are on. The task is PARTIAL or FAILED only

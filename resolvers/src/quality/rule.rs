@@ -6,7 +6,7 @@ use async_graphql::{Context, Object, SimpleObject};
 use veinway_catalog::{self as catalog, CheckResult, Error, Report, Result, Versioned};
 use veinway_model::{
     JsonValue, ResultId, RuleId, Timestamp,
-    quality::{CheckOutcome, Dimension, RuleType, Severity},
+    quality::{Check, CheckOutcome, Dimension, RuleType, Severity},
 };
 
 use crate::{
@@ -42,6 +42,13 @@ impl From<catalog::Rule> for QualityRule {
 }
 
 pub(crate) struct QualityRule(pub Arc<catalog::Rule>);
+
+impl QualityRule {
+    /// As a float, since GraphQL's Int ends at two billion.
+    fn row_count(&self, count: Option<i64>) -> Option<f64> {
+        count.filter(|_| matches!(*self.0.check, Check::VolumeChange(_))).map(|count| count as f64)
+    }
+}
 
 /// Something that must hold of a table. It is checked inside the source.
 #[Object]
@@ -115,6 +122,17 @@ impl QualityRule {
     /// Until when notifications about it are held back.
     async fn muted_until(&self) -> Option<Timestamp> {
         self.0.muted_until.filter(|until| *until > Timestamp::now())
+    }
+
+    /// The number of rows that a `volumeChange` rule compares with: that of its last run that
+    /// passed, or that was accepted.
+    async fn baseline_row_count(&self) -> Option<f64> {
+        self.row_count(self.0.last_row_count)
+    }
+
+    /// The number of rows that a `volumeChange` rule last counted, which `acceptVolumeBaseline` accepts.
+    async fn latest_row_count(&self) -> Option<f64> {
+        self.row_count(self.0.seen_row_count.or(self.0.last_row_count))
     }
 
     /// The table that it checks.

@@ -24,7 +24,7 @@ async fn prompt(setup: Setup) -> Shop {
     Shop::on(setup.with(&["--notify-after", "0s"]), Engine::Sqlite, PIPELINE).await
 }
 
-async fn webhook(shop: &Shop, refusals: usize, mut input: Value) -> Receiver {
+pub(super) async fn webhook(shop: &Shop, refusals: usize, mut input: Value) -> Receiver {
     let receiver = Receiver::new(refusals).await;
     (input["kind"], input["secret"]) = ("WEBHOOK".into(), SECRET.into());
     (input["name"], input["url"]) = (unique_name().into(), receiver.url.clone().into());
@@ -235,5 +235,28 @@ async fn a_channel_that_could_not_work_is_refused() {
         case[0]["name"] = "channel".into();
         let (code, words) = (case[1].as_str().unwrap(), case[2].as_str().unwrap());
         shop.refuses(PUT, json!({ "input": case[0] }), code, words).await;
+    }
+}
+
+#[tokio::test]
+async fn a_filter_follows_a_renamed_tag_and_owner() {
+    let shop = prompt(setup()).await;
+    let tag = shop.label("Tag", json!({ "name": "gold" }), "raw").await;
+    let owner = shop.label("Owner", json!({ "name": "finance" }), "raw").await;
+    let filter = json!({ "tags": ["GOLD"], "owners": ["finance"] });
+    let mut receiver = webhook(&shop, 0, json!({ "filter": filter })).await;
+    let alerts = "subscription($filter: AlertFilter, $after: String) {
+        qualityAlerts(filter: $filter, after: $after) { alert { title } } }";
+    let variables = json!({ "filter": filter, "after": shop.cursor().await });
+    let mut stream = shop.subscribe(alerts, variables).await;
+    for (step, place) in ["raw/id", "raw/amount"].into_iter().enumerate() {
+        shop.not_null(place).await;
+        shop.spoil(place, true).await;
+        run(&shop).await;
+        assert_eq!(receiver.json().await["items"][0]["rule"], place);
+        assert_eq!(stream.reply().await["data"]["qualityAlerts"]["alert"]["title"], place);
+        let input = format!("input: {{ name: \"new {step}\" }}");
+        shop.get(&format!("mutation {{ updateTag(id: {tag}, {input}) {{ id }} }}")).await;
+        shop.get(&format!("mutation {{ updateOwner(id: {owner}, {input}) {{ id }} }}")).await;
     }
 }

@@ -116,3 +116,34 @@ async fn accepting_a_baseline_ends_a_schema_change() {
     run(&shop).await;
     assert_eq!(shop.alerts().await, ["columns CHECK_FAILED RESOLVED"]);
 }
+
+#[tokio::test]
+async fn a_loss_of_rows_fails_until_it_is_repaired_or_accepted() {
+    let (fill, halve) =
+        ("INSERT INTO raw SELECT id + 1, amount FROM raw", "DELETE FROM raw WHERE id > 1");
+    let shop = Shop::new(&format!("{PIPELINE} {fill}")).await;
+    let within =
+        |min| json!({ "volumeChange": { "bounds": { "min": min, "max": 0.2 }, "relative": true } });
+    let id = shop.rule("rows", "raw", within(-0.2)).await;
+    let accept = "mutation($id: ID!) { acceptVolumeBaseline(ruleId: $id) { baselineRowCount } }";
+    shop.refuses(accept, json!({ "id": id }), "CONFLICT", "run it first").await;
+    let other = shop.not_null("raw/id").await;
+    shop.refuses(accept, json!({ "id": other }), "BAD_INPUT", "volumeChange").await;
+    let after = async |sql| {
+        shop.source.run(sql).await;
+        run(&shop).await["results"]["rows"]["outcome"].take()
+    };
+    let steps =
+        [("SELECT 1", "PASSED"), (halve, "FAILED"), ("SELECT 1", "FAILED"), (fill, "PASSED")];
+    for (sql, outcome) in steps.into_iter().chain([(halve, "FAILED")]) {
+        assert_eq!(after(sql).await, outcome, "after {sql}");
+    }
+    shop.ask(UPDATE_RULE, json!({ "id": id, "input": { "check": within(-0.3) } })).await;
+    assert_eq!(after("SELECT 1").await, "FAILED");
+
+    // What is accepted is the level that was seen, and not whatever comes next.
+    assert_eq!(shop.ask(accept, json!({ "id": id })).await["baselineRowCount"], 1.0);
+    assert_eq!(after("DELETE FROM raw").await, "FAILED");
+    assert_eq!(after("INSERT INTO raw VALUES (1, 1)").await, "PASSED");
+    assert_eq!(shop.alerts().await, ["rows CHECK_FAILED RESOLVED"; 2]);
+}

@@ -51,6 +51,7 @@ const MUTATIONS: [(&str, &str); 4] = [
         updateQualityRule(id: "rule_1", input: {})
         deleteQualityRule(id: "rule_1")
         acceptSchemaBaseline(ruleId: "rule_1")
+        acceptVolumeBaseline(ruleId: "rule_1")
         applyDefinitions(input: {})
         importTerms(input: { file: { csv: "" } })
         importDictionary(input: { file: { csv: "" } })
@@ -77,6 +78,7 @@ const MUTATIONS: [(&str, &str); 4] = [
         deleteNotificationChannel(id: "channel_1")
         testNotificationChannel(id: "channel_1")
         sendDigest
+        liftMask(assetId: "asset_1")
         syncSearch(mode: INCREMENTAL)
         syncGraph(mode: INCREMENTAL)
         verifyProjections

@@ -64,6 +64,10 @@ ASKED = {
     "new_rule_id": f"mutation createQualityRule(input: {{{FAILING}}}) {{ id }}",
     "new_schema_rule_id": """mutation createQualityRule(input:
         {name: $fresh, tableId: $checked_table_id, check: {schemaChange: {}}}) { id }""",
+    "new_volume_rule_id": """mutation createQualityRule(input: {name: $fresh,
+        tableId: $checked_table_id, check: {volumeChange: {bounds: {min: 0}}}}) { id }""",
+    "counted_rule_id": """mutation runQualityChecks(ruleIds: [$new_volume_rule_id], wait: true)
+        { results { nodes { rule { id } } } }""",
     "newly_failing_table_id": """mutation runQualityChecks(ruleIds: [$new_rule_id], wait: true)
         { results { nodes { rule { table { id } } } } }""",
     "new_alert_id": """query alerts(first: 1,

@@ -31,6 +31,7 @@ QUERIES = [
     f"table(name: $table) {{ lineage {GRAPH} }}",
     f"column(name: $fed_column) {{ lineage(uses: [DIRECT], upstream: 5) {GRAPH} }}",
     "column(name: $fed_column) { tagFlows { tag { name } inheritedFrom { qualifiedName } } }",
+    'table(name: "odd.wide") { columns(first: 500) { nodes { masks { reason } } } }',
     'table(name: "odd.wide") { columns(first: 500) { nodes { impact { totalCount } } } }',
     "tables(first: 500) { nodes { impact { totalCount } lineage { edges { from } } } }",
     'asset(name: "script", kind: JOB) { ... on Job { sql { text diagnostics { message } } } }',

@@ -53,6 +53,8 @@ MUTATIONS = [
     "updateQualityRule(id: $rule_id, input: {description: $fresh}) { id }",
     "deleteQualityRule(id: $new_rule_id) { id }",
     "acceptSchemaBaseline(ruleId: $new_schema_rule_id) { id }",
+    "acceptVolumeBaseline(ruleId: $counted_rule_id) { id }",
+    "liftMask(assetId: $fed_column_id) { id }",
     f"runQualityChecks(tableId: $checked_table_id, wait: true) {TASK}",
     f"runQualityChecks(ruleIds: [$long_rule_id], wait: true) {TASK}",
     "acknowledgeAlert(id: $new_alert_id) { id }",

@@ -14,6 +14,8 @@ struct_shapes! {
         foreign_keys: Vec<ForeignKey>,
         partitions: Vec<Partition>,
         column_statistics: BTreeMap<String, ColumnStatistics>,
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        base_types: BTreeMap<String, String>,
     }
 
     Storage {

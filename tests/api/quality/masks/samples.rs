@@ -1,10 +1,9 @@
-//! Samples of failing rows, and the sensitive values that no rule may show.
+//! What samples of failing rows, and results, show of a sensitive column.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Shop, assert_holds, run};
-
-const SAMPLE: &str = "query($id: ID!, $first: Int! = 10) { failingRows(ruleId: $id, first: $first) { columns rows } }";
+use super::{SAMPLE, Shop, custom};
+use crate::quality::{assert_holds, run};
 
 async fn people() -> Shop {
     let shop = Shop::new(
@@ -21,10 +20,6 @@ async fn people() -> Shop {
     shop.label("Tag", json!({ "name": "pay", "mask": "WHOLE" }), "people.pay").await;
     shop.label("Tag", json!({ "name": "secret", "mask": "WHOLE" }), "secrets").await;
     shop
-}
-
-fn custom(sql: &str, mode: &str) -> Value {
-    json!({ "customSql": { "sql": sql, "mode": mode } })
 }
 
 #[tokio::test]
