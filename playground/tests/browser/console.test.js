@@ -47,7 +47,7 @@ function manifestOf(models) {
 }
 
 test("the console", { timeout: 600_000 }, async (t) => {
-  const { ask, idOf, record, runRule, visit } = await startExplorer(t);
+  const { ask, idOf, record, runRule, rerun, changeSource, visit } = await startExplorer(t);
 
   await visit("shows, edits and deletes a rule, with errors in the form's words", async (page) => {
     const check = { range: { min: "0.10", max: "30", maxFailingRatio: "0.25" } };
@@ -71,6 +71,16 @@ test("the console", { timeout: 600_000 }, async (t) => {
     await button(page, "Delete Ids").click();
     await confirm(page, "Delete");
     await shows(page, "No rules yet");
+  });
+
+  await visit("accepts a table's new columns", async (page) => {
+    const id = await runRule("ods.products", { name: "Shape", check: { schemaChange: {} } });
+    await changeSource("ods", "ALTER TABLE products ADD COLUMN weight INTEGER");
+    await rerun(id);
+    await page.goto(`/asset/${await idOf("ods.products")}/quality`);
+    await button(page, "Accept these columns").click();
+    await confirm(page, "Accept");
+    await shows(article(page, "Shape"), "Passed");
   });
 
   await visit("confirms a mass deletion, and deletes a source", async (page) => {

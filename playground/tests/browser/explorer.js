@@ -1,6 +1,7 @@
 // What the explorer's tests share.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFile } from "node:fs/promises";
 
 import { newPage, startBrowser, startGateway } from "./harness.js";
@@ -10,10 +11,9 @@ import { newPage, startBrowser, startGateway } from "./harness.js";
  * but those that match `expected`.
  */
 export async function startExplorer(t, ...gatewayOptions) {
-  const [origin, browser] = await Promise.all([
-    startGateway(t, ...gatewayOptions),
-    startBrowser(t),
-  ]);
+  // One after the other: a browser that starts after the gateway has failed would never be closed.
+  const origin = await startGateway(t, ...gatewayOptions);
+  const browser = await startBrowser(t);
 
   async function ask(query, variables, headers) {
     const response = await fetch(`${origin}/graphql`, {
@@ -44,6 +44,18 @@ export async function startExplorer(t, ...gatewayOptions) {
     return created.id;
   }
 
+  /** Changes one of the demo's SQLite files behind the gateway's back, and crawls it. */
+  async function changeSource(name, sql) {
+    const { source } = await ask("query ($name: String!) { source(name: $name) { url } }", {
+      name,
+    });
+    const script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
+    execFileSync("python3", ["-c", script, new URL(source.url).pathname, sql]);
+    await ask("mutation ($name: String!) { crawlSource(name: $name, wait: true) { id } }", {
+      name,
+    });
+  }
+
   const rerun = (id) =>
     ask("mutation ($id: ID!) { runQualityChecks(ruleIds: [$id], wait: true) { id } }", { id });
 
@@ -64,7 +76,7 @@ export async function startExplorer(t, ...gatewayOptions) {
       );
     });
 
-  return { origin, ask, idOf, record, runRule, rerun, visit };
+  return { origin, ask, idOf, record, runRule, rerun, changeSource, visit };
 }
 
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
@@ -96,7 +108,9 @@ export async function submit(page, fields, action = "Save") {
   for (const [label, value] of Object.entries(fields))
     await form.getByLabel(label, { exact: true }).fill(value);
   await button(form, action).click();
-  await form.waitFor({ state: "detached" });
+  await form.waitFor({ state: "detached" }).catch(async () => {
+    assert.fail(`The form stays open: ${await form.getByRole("alert").allTextContents()}`);
+  });
 }
 
 export async function confirm(page, answer) {

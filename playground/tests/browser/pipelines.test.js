@@ -39,17 +39,34 @@ test("pipelines", { timeout: 300_000 }, async (t) => {
     await ask(
       `mutation { putTable(input: { name: "shop.dbo.users", columns: [{ name: "id", dataType: "int", isPrimaryKey: true }, { name: "email", dataType: "varchar(80)" }] }) { id } }`,
     );
+    await ask("mutation ($input: PutTableInput!) { putTable(input: $input) { id } }", { input: { name: "shop.dbo.signals", columns: ["id", "type", "data"].map((name) => ({ name })) } });
     await button(page, "New pipeline").click();
     const urlOf = (end) => page.getByRole("group", { name: end, exact: true }).getByLabel("URL");
     await urlOf("From").fill(`sqlserver://app:secret@${address}/shop`);
     await urlOf("To").fill(`oracle://app:secret@${address}/dw`);
+    await button(page, "Mask or change a column").click();
+    await page.getByLabel("Mask it").check();
     await submit(
       page,
-      { Name: "copy", "Table to copy": "dbo.users", "Columns to mask": "email" },
+      {
+        Name: "copy",
+        "Table to copy": "dbo.users",
+        "Its name": "email",
+        "Signaling table": "dbo.signals",
+      },
       "Create and start",
     );
-    const saved = await ask('{ pipeline(name: "copy") { tables { columns { name mask } } } }');
-    assert.deepEqual(saved.pipeline.tables, [{ columns: [{ name: "email", mask: true }] }]);
+    const tables = async () =>
+      (await ask('{ pipeline(name: "copy") { tables { toName columns { name rename mask } } } }'))
+        .pipeline.tables;
+    const [created] = await tables();
+    assert.deepEqual(created.columns, [{ name: "email", rename: null, mask: true }]);
+
+    await button(page, "Edit copy").click();
+    await submit(page, { "Rename to": "address" });
+    assert.deepEqual(await tables(), [
+      { ...created, columns: [{ name: "email", rename: "address", mask: true }] },
+    ]);
 
     const pipeline = region(page, "copy");
     await shows(pipeline.locator("header"), "Unknown");

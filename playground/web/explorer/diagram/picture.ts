@@ -13,7 +13,8 @@ const STYLES = `--accent --link color-scheme position top left right bottom disp
   box-sizing margin padding border-top border-right border-bottom border-left border-radius
   background-color box-shadow color opacity font-family font-size font-weight line-height
   text-align text-decoration font-style text-overflow white-space overflow flex flex-direction align-items
-  justify-content justify-items gap min-width transform rotate z-index`.split(/\s+/);
+  justify-content justify-items gap min-width transform rotate z-index
+  visibility outline`.split(/\s+/);
 
 /** Downloads the whole diagram as a PNG, whatever part of it is in view. */
 export async function downloadPicture(diagram: HTMLElement, nodes: BoxNode[], name: string) {

@@ -22,8 +22,7 @@ graphql(`
     isPaused
     signalTable
     tables {
-      fromName
-      toName
+      ...CopiedTable
     }
     lastError
     lagSeconds
@@ -32,10 +31,10 @@ graphql(`
     recordsPending
     checkedAt
     source {
-      url
+      ...End
     }
     target {
-      url
+      ...End
     }
     job {
       id

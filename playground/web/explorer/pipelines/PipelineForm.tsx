@@ -1,9 +1,9 @@
-import { request } from "../api/client";
+import { Refusal, request } from "../api/client";
 import { graphql } from "../api/generated";
-import type { PipelineFragment, PipelineMode } from "../api/generated/graphql";
+import type { EndFragment, PipelineFragment, PipelineMode } from "../api/generated/graphql";
 import { t } from "../i18n";
 import { SourceField } from "../sources/SourceField";
-import { EnumOptions, Input, Select, TextArea } from "../ui/fields";
+import { Checkbox, EnumOptions, Input, Select, TextArea } from "../ui/fields";
 import { FormSheet } from "../ui/forms";
 import type { Values } from "../ui/values";
 import { readTables, TableFields } from "./TableFields";
@@ -24,31 +24,60 @@ const UpdatePipeline = graphql(`
   }
 `);
 
-function save(values: Values, pipeline?: PipelineFragment) {
+graphql(`
+  fragment End on PipelineEndpoint {
+    url
+    secret
+    source {
+      name
+    }
+  }
+`);
+
+type Side = "source" | "target";
+
+/** A pipeline has no version of its own, and tables that are sent stale could lose a new mask. */
+const versionOf = ({ tables }: PipelineFragment) => JSON.stringify(tables);
+
+function ensureSafe(values: Values, pipeline: PipelineFragment, version?: string) {
+  if (values.isAnyChanged("tables") && version !== versionOf(pipeline))
+    throw new Refusal(
+      t("Someone changed its tables while you were editing. Cancel, and start again."),
+    );
+  // An end that is sent without a URL would go back to its source's login.
+  if (["source", "target"].some((side) => values.isAnyChanged(side) && !values.text(`${side}.url`)))
+    throw new Refusal(t("To change the login, enter the whole URL again."));
+}
+
+async function save(values: Values, pipeline?: PipelineFragment, version?: string) {
   const settings = {
     description: values.optional("description"),
     signalTable: values.optional("signalTable"),
     maxLagSeconds: Number(values.text("maxLagSeconds")),
   };
-  if (pipeline)
-    return request(UpdatePipeline, { name: pipeline.name, input: values.changesIn(settings) });
-
-  const end = (side: string) => ({
-    source: values.optional(`${side}.source`),
+  const end = (side: Side) => ({
+    source: pipeline ? pipeline[side].source?.name : values.optional(`${side}.source`),
     url: values.optional(`${side}.url`),
     secret: values.optional(`${side}.secret`),
   });
-  return request(CreatePipeline, {
-    input: {
-      ...settings,
-      name: values.text("name"),
-      mode: values.text("mode") as PipelineMode,
-      source: end("source"),
-      target: end("target"),
-      targetSchema: values.optional("targetSchema"),
-      tables: readTables(values),
-    },
-  });
+  const [source, target, tables] = [end("source"), end("target"), readTables(values)];
+
+  if (pipeline) {
+    ensureSafe(values, pipeline, version);
+    const input = {
+      ...values.changesIn(settings),
+      ...(values.isAnyChanged("source") && { source }),
+      ...(values.isAnyChanged("target") && { target }),
+      ...(values.isAnyChanged("tables") && { tables }),
+    };
+    return request(UpdatePipeline, { name: pipeline.name, input });
+  }
+  const fixed = {
+    name: values.text("name"),
+    mode: values.text("mode") as PipelineMode,
+    targetSchema: values.optional("targetSchema"),
+  };
+  return request(CreatePipeline, { input: { ...settings, ...fixed, source, target, tables } });
 }
 
 export function PipelineForm({
@@ -63,22 +92,24 @@ export function PipelineForm({
       name={`pipeline ${pipeline?.id ?? ""}`}
       title={pipeline?.name ?? t("New pipeline")}
       submit={t(pipeline ? "Save" : "Create and start")}
-      save={(values) => save(values, pipeline)}
+      saved={pipeline && { version: versionOf(pipeline) }}
+      save={(values, version) => save(values, pipeline, version)}
       onClose={onClose}
     >
+      {!pipeline && <Input name="name" label={t("Name")} required autoFocus />}
+      <End side="source" title={t("From")} saved={pipeline?.source} />
+      <End side="target" title={t("To")} saved={pipeline?.target} />
       {!pipeline && (
-        <>
-          <Input name="name" label={t("Name")} required autoFocus />
-          <End side="source" title={t("From")} />
-          <End side="target" title={t("To")} />
-          <div className="field-row">
-            <Select name="mode" label={t("Mode")}>
-              <EnumOptions values={["FULL_COPY_AND_CHANGES", "FULL_COPY", "CHANGES_ONLY"]} />
-            </Select>
-            <Input name="targetSchema" label={t("Schema of the copies")} />
-          </div>
-          <TableFields />
-        </>
+        <div className="field-row">
+          <Select name="mode" label={t("Mode")}>
+            <EnumOptions values={["FULL_COPY_AND_CHANGES", "FULL_COPY", "CHANGES_ONLY"]} />
+          </Select>
+          <Input name="targetSchema" label={t("Schema of the copies")} />
+        </div>
+      )}
+      <TableFields saved={pipeline?.tables} />
+      {pipeline && (
+        <Checkbox name="tables.accepted" label={t("Accept the tables' columns as they are now")} />
       )}
       <div className="field-row">
         <Input
@@ -106,19 +137,30 @@ export function PipelineForm({
   );
 }
 
-function End({ side, title }: { side: string; title: string }) {
+function End({ side, title, saved }: { side: Side; title: string; saved?: EndFragment }) {
   return (
-    <fieldset className="card padded stack" aria-label={title}>
-      <div className="field-row">
-        <SourceField name={`${side}.source`} label={title} blank={t("Only the URL below")} />
-        <Input name={`${side}.secret`} label={t("The password's name")} />
-      </div>
+    <fieldset className="repeated stack tight" aria-label={title}>
+      <small className="row spread">{title}</small>
+      {!saved && (
+        <SourceField name={`${side}.source`} label={t("Source")} blank={t("Only the URL below")} />
+      )}
       <Input
         name={`${side}.url`}
         className="mono"
         label={t("URL")}
-        hint={t("Leave it empty to log in as the source does.")}
+        hint={t(
+          saved
+            ? "To change the login, enter the whole URL again."
+            : "Leave it empty to log in as the source does.",
+        )}
+        placeholder={saved?.url}
         spellCheck={false}
+      />
+      <Input
+        name={`${side}.secret`}
+        label={t("The password's name")}
+        hint={t("As the config provider of Kafka Connect knows it.")}
+        defaultValue={saved?.secret ?? ""}
       />
     </fieldset>
   );

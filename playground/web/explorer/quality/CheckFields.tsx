@@ -15,7 +15,7 @@ interface Props {
 
 /** The kind of check, and then the fields that this kind has. */
 export function CheckFields({ columns, saved }: Props) {
-  const start = useStartValue("kind", kindOf(saved?.check ?? {}) ?? "notNull");
+  const start = useStartValue("check", kindOf(saved?.check ?? {}) ?? "notNull");
   const [kind, setKind] = useState(start as CheckName);
   const mayWriteSql = useMay("WRITE_RULE_SQL");
   const { column, settings } = checkOf(kind);
@@ -25,7 +25,7 @@ export function CheckFields({ columns, saved }: Props) {
   return (
     <>
       <Select
-        name="kind"
+        name="check"
         label={t("Check")}
         value={kind}
         onChange={({ target }) => setKind(target.value as CheckName)}

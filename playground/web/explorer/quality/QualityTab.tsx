@@ -16,6 +16,7 @@ import { Prose } from "../ui/text";
 import { Report } from "./Report";
 import { RuleForm } from "./RuleForm";
 import { RuleRow } from "./RuleRow";
+import { kindOf } from "./settings";
 
 const Quality = graphql(`
   query Quality($tableId: ID!) {
@@ -56,7 +57,7 @@ function Rules({ table }: { table: Extract<QualityQuery["node"], { rules: unknow
   const panel = usePanel("rule");
   const edited = table.rules.find(({ id }) => id === panel.shown);
   const running = useAction(RunChecks);
-  const mayRun = useMay("RUN_CHECKS") && table.rules.length > 0;
+  const mayRun = useMay("RUN_CHECKS") && table.rules.some(({ check }) => kindOf(check));
   const mayCreate = useMay("CREATE_RULE");
   const run = running.data?.runQualityChecks;
 

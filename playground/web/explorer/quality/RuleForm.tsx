@@ -12,8 +12,8 @@ import { Sheet } from "../ui/Sheet";
 import { Loaded } from "../ui/states";
 import type { Values } from "../ui/values";
 import { CheckFields } from "./CheckFields";
-import { type CheckName, checkOf } from "./checks";
-import { pathOf, readCheck } from "./settings";
+import type { CheckName } from "./checks";
+import { readCheck } from "./settings";
 
 const CreateRule = graphql(`
   mutation CreateRule($input: CreateQualityRuleInput!) {
@@ -38,7 +38,7 @@ interface Props {
 }
 
 async function save(values: Values, { tableId, rule }: Props, version?: string) {
-  const kind = values.text("kind") as CheckName;
+  const kind = values.text("check") as CheckName;
   const check = readCheck(kind, values, rule?.check);
   const input = {
     name: values.text("name"),
@@ -50,8 +50,7 @@ async function save(values: Values, { tableId, rule }: Props, version?: string) 
   };
   if (!rule) return request(CreateRule, { input: { ...input, tableId, check } });
 
-  const fields = ["kind", ...checkOf(kind).settings.map((setting) => pathOf(kind, setting))];
-  const changes = { ...values.changesIn(input), ...(fields.some(values.isChanged) && { check }) };
+  const changes = { ...values.changesIn(input), ...(values.isAnyChanged("check") && { check }) };
   return request(UpdateRule, { id: rule.id, version, input: changes });
 }
 

@@ -1,5 +1,5 @@
 import { X } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
+import { useState } from "react";
 import { ComboBox, Input, Label, ListBox, ListBoxItem, Popover } from "react-aria-components";
 
 import { graphql } from "../api/generated";
@@ -8,6 +8,7 @@ import { useAnswer } from "../api/hooks";
 import { t } from "../i18n";
 import { IconButton } from "../ui/controls";
 import { useStartValue } from "../ui/drafts";
+import { Hidden } from "../ui/fields";
 import { HitName, HitSource } from "./hits";
 import { useSuggestions } from "./suggestions";
 
@@ -44,15 +45,9 @@ export function AssetField({ name, defaultValue = "", ...search }: Props) {
   // The keyboard goes on from the control that takes the place of the one it was in.
   const autoFocus = picked !== undefined;
 
-  const field = useRef<HTMLInputElement>(null);
-  useEffect(() => {
-    // A hidden field does not tell the form, which keeps the draft, that it has changed.
-    field.current?.dispatchEvent(new Event("input", { bubbles: true }));
-  }, [id]);
-
   return (
     <>
-      <input ref={field} type="hidden" name={name} value={id} />
+      <Hidden name={name} value={id} />
       {id ? (
         <fieldset className="field">
           <legend>{search.label}</legend>

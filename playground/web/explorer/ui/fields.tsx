@@ -1,6 +1,14 @@
 // The fields of a form. Each starts from the form's draft, if it has one.
 
-import { type ComponentProps, type ReactNode, use, useId, useState } from "react";
+import {
+  type ComponentProps,
+  type ReactNode,
+  use,
+  useEffect,
+  useId,
+  useRef,
+  useState,
+} from "react";
 
 import { t, word } from "../i18n";
 import { DraftContext, useStartValue } from "./drafts";
@@ -78,6 +86,15 @@ export function Checkbox({ label, ...input }: { label: string } & ComponentProps
       {label}
     </label>
   );
+}
+
+export function Hidden({ name, value }: { name: string; value: string }) {
+  const field = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    // A hidden field does not tell the form, which keeps the draft, that it has changed.
+    field.current?.dispatchEvent(new Event("input", { bubbles: true }));
+  }, [value]);
+  return <input ref={field} type="hidden" name={name} value={value} />;
 }
 
 /** What is new runs hourly. */

@@ -18,7 +18,7 @@ interface FormProps {
   /** A slow step that changes nothing. If the form is left meanwhile, nothing is saved. */
   check?: (values: Values) => Promise<unknown>;
   /** For what is saved already: its version now, and what to show if a colleague changed it. */
-  saved?: { version: string; theirs: ReactNode };
+  saved?: { version: string; theirs?: ReactNode };
   save: (values: Values, version?: string) => Promise<unknown>;
   onClose: () => void;
   /** For a form whose result takes its place. */
@@ -105,7 +105,10 @@ export function Form({
       <footer className="stack tight">
         {!conflict && <Problem error={checking.error ?? saving.error} />}
         <div className="row wrap">
-          <button className="button primary" disabled={checking.isPending || saving.isPending}>
+          <button
+            className="button primary"
+            disabled={checking.isPending || saving.isPending || Boolean(conflict)}
+          >
             {submit}
           </button>
           {conflict && (

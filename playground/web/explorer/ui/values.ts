@@ -17,6 +17,11 @@ export function valuesOf(data: FormData, initial?: FormData) {
         .map((line) => line.trim())
         .filter(Boolean),
     isChanged,
+    /** Whether any field was edited that has this name, or one like `name.part`. */
+    isAnyChanged: (name: string) =>
+      [...data.keys(), ...(initial?.keys() ?? [])].some(
+        (each) => `${each}.`.startsWith(`${name}.`) && isChanged(each),
+      ),
     /** Leaves out what was not edited, which a colleague may have changed meanwhile. */
     changesIn: <Input extends object>(input: Input) =>
       Object.fromEntries(
