@@ -83,6 +83,20 @@ test("the console", { timeout: 600_000 }, async (t) => {
     await shows(article(page, "Shape"), "Passed");
   });
 
+  await visit("accepts a volume's new level", async (page) => {
+    const id = await runRule("ods.products", {
+      name: "Steady",
+      check: { volumeChange: { bounds: { min: "-5" } } },
+    });
+    await changeSource("ods", "DELETE FROM products WHERE id > 10");
+    await rerun(id);
+    await page.goto(`/asset/${await idOf("ods.products")}/quality`);
+    await button(page, "Accept this level").click();
+    await shows(page, "Later runs compare with 10 instead of 30.");
+    await confirm(page, "Accept");
+    await shows(article(page, "Steady"), "Passed");
+  });
+
   await visit("confirms a mass deletion, and deletes a source", async (page) => {
     const { source } = await ask('{ source(name: "ods") { url } }');
     await ask(

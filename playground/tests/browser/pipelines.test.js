@@ -39,7 +39,12 @@ test("pipelines", { timeout: 300_000 }, async (t) => {
     await ask(
       `mutation { putTable(input: { name: "shop.dbo.users", columns: [{ name: "id", dataType: "int", isPrimaryKey: true }, { name: "email", dataType: "varchar(80)" }] }) { id } }`,
     );
-    await ask("mutation ($input: PutTableInput!) { putTable(input: $input) { id } }", { input: { name: "shop.dbo.signals", columns: ["id", "type", "data"].map((name) => ({ name })) } });
+    await ask("mutation ($input: PutTableInput!) { putTable(input: $input) { id } }", {
+      input: {
+        name: "shop.dbo.signals",
+        columns: ["id", "type", "data"].map((name) => ({ name })),
+      },
+    });
     await button(page, "New pipeline").click();
     const urlOf = (end) => page.getByRole("group", { name: end, exact: true }).getByLabel("URL");
     await urlOf("From").fill(`sqlserver://app:secret@${address}/shop`);

@@ -42,6 +42,7 @@ graphql(`
       id
       name
       color
+      mask
     }
     terms {
       id

@@ -10,6 +10,7 @@ import { AssetFacts } from "./AssetFacts";
 import { Description } from "./Description";
 import { useAsset } from "./details";
 import { Labels } from "./Labels";
+import { Masks } from "./Masks";
 
 export function ColumnSheet({ id, onClose }: { id: string; onClose: () => void }) {
   const answer = useAsset(id);
@@ -26,6 +27,7 @@ export function ColumnSheet({ id, onClose }: { id: string; onClose: () => void }
               )}
               <Description key={id} asset={column} />
               <Labels asset={column} />
+              {"masks" in column && <Masks column={column} />}
               <hr />
               <AssetFacts asset={column} />
               <Link className="button" href={paths.asset(id, "lineage")}>

@@ -1,5 +1,5 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { KeyRound, Layers, Link2, GitFork } from "lucide-react";
+import { EyeOff, KeyRound, Layers, Link2, GitFork } from "lucide-react";
 import { useRef } from "react";
 import { Link } from "wouter";
 
@@ -14,6 +14,7 @@ import { Finder, mentions } from "../ui/Finder";
 import { Empty, Loaded } from "../ui/states";
 import { TagChip, TermChip } from "./chips";
 import { ColumnSheet } from "./ColumnSheet";
+import { isLiftable, Lift } from "./Masks";
 
 graphql(`
   fragment ColumnPage on ColumnConnection {
@@ -30,6 +31,9 @@ graphql(`
       isPartitionKey
       foreignKeys {
         referencedTableName
+      }
+      masks {
+        reason
       }
       ...Labels
     }
@@ -81,9 +85,20 @@ export function Columns({ datasetId }: { datasetId: string }) {
   const matches = ({ name, description, tags }: Column) =>
     mentions(params.get("find"), [name, description, ...tags.map((tag) => tag.name)]);
 
-  const finder = <Finder className="column-finder" param="find" label={t("Find a column")} />;
+  const actions = (
+    <span className="row wrap">
+      {columns.data?.some(({ masks }) => masks.some(isLiftable)) && (
+        <Lift
+          assetId={datasetId}
+          label={t("Lift masks")}
+          question={t("Lift every mask that has reached these columns from elsewhere?")}
+        />
+      )}
+      <Finder className="column-finder" param="find" label={t("Find a column")} />
+    </span>
+  );
   return (
-    <Card title={t("Columns")} count={count ?? 0} actions={Boolean(count) && finder}>
+    <Card title={t("Columns")} count={count ?? 0} actions={Boolean(count) && actions}>
       <Loaded answer={columns}>
         {(all) => {
           const found = all.filter(matches);
@@ -141,6 +156,7 @@ function ColumnCells({ column, open }: { column: Column; open: (id: string) => v
       <span className="row">
         <button onClick={() => open(column.id)}>{column.name}</button>
         {column.isPrimaryKey && <KeyRound size={13} role="img" aria-label={t("Primary key")} />}
+        {column.masks.length > 0 && <EyeOff size={13} role="img" aria-label={t("Masked")} />}
         {column.isPartitionKey && <Layers size={13} role="img" aria-label={t("Partition key")} />}
         {column.foreignKeys.length > 0 && (
           <Link2 size={13} role="img" aria-label={t("Foreign key")} />

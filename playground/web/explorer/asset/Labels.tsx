@@ -14,6 +14,7 @@ import { TermStatus } from "./chips";
 import type { Asset } from "./details";
 import { type Label, LABEL_KINDS, type LabelKind } from "./labelKinds";
 import { LabelPicker } from "./LabelPicker";
+import { TagFlows } from "./TagFlows";
 
 interface Props {
   asset: Asset;
@@ -99,6 +100,9 @@ function LabelList({ asset, kind }: Props) {
             </small>
           ),
       )}
+      {kind.field === "tags" && "tagFlows" in asset && (
+        <TagFlows columnId={asset.id} flows={asset.tagFlows} />
+      )}
       {removed && (
         <small role="status">
           {t("Removed {{name}}.", { name: removed.name })}{" "}
@@ -118,7 +122,7 @@ function Chip({
   label,
   detach,
 }: Props & { label: Label; detach: (label: Label) => void }) {
-  const mayDetach = useMay("DETACH");
+  const mayDetach = useMay(label.mask ? "UNMASK" : "DETACH");
   const name = nameOf(label);
   const flows = "tagFlows" in asset ? asset.tagFlows : [];
   const giver = flows.find(({ tag }) => tag?.id === label.id)?.inheritedFrom?.qualifiedName;

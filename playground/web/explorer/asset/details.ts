@@ -76,12 +76,10 @@ graphql(`
         }
       }
       tagFlows {
-        tag {
-          id
-        }
-        inheritedFrom {
-          qualifiedName
-        }
+        ...TagFlow
+      }
+      masks {
+        ...ColumnMask
       }
     }
     ... on Job {

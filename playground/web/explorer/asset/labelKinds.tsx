@@ -16,6 +16,7 @@ export interface Label {
   displayName?: string | null;
   email?: string | null;
   color?: string | null;
+  mask?: string | null;
   synonyms?: string[];
   status?: string;
 }

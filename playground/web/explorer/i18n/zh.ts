@@ -294,6 +294,11 @@ export const zh = {
   "Accept the columns as they are now?": "接受当前的字段？",
   "Later runs compare with them.": "之后的检查将以它们为基准。",
   "Its results go with it, and its alerts resolve.": "它的检查结果会一并删除，告警会自动解决。",
+  "Accept the new number of rows?": "接受新的行数？",
+  "Later runs compare with {{now}} instead of {{before}}.":
+    "之后的检查将以 {{now}} 而不是 {{before}} 为基准。",
+  "Accept this level": "接受当前行数",
+  "Compares with": "基准行数",
 
   // Alerts
   "Open alerts": "待处理告警",
@@ -464,4 +469,40 @@ export const zh = {
     "你编辑期间有人做了修改，因此没有保存。",
   "Save my changes anyway": "仍然保存我的修改",
   "It now says": "当前内容",
+
+  // Masks and inherited tags
+  Masks: "脱敏",
+  Masked: "已脱敏",
+  "This column or its table has the tag.": "此字段或其所在的表带有该标签。",
+  "It is, or was, copied or computed from a masked column.":
+    "它现在或曾经由脱敏字段复制或计算而来。",
+  "It appeared as a masked column or table disappeared, so it may be that one, renamed.":
+    "它出现时恰有脱敏的字段或表消失，可能是重命名而来。",
+  "It is masked in a table that this one inherits from, or that inherits from this one.":
+    "它在此表的父表或子表中已脱敏。",
+  "Its table was merged with one in which it is masked.":
+    "它所在的表曾与一张含该脱敏字段的表合并。",
+  "A job uses its dataset in the place of a masked one.":
+    "有作业用它所在的数据集替代了一个已脱敏的数据集。",
+  "What fills it can read masked columns, and lineage does not show that it leaves them out.":
+    "写入它的逻辑能读取脱敏字段，而血缘无法证明其中不含这些字段。",
+  "Editors will see the values in failing rows. Columns downstream stay masked, and new lineage brings a mask back.":
+    "编辑者将能在不合格的行中看到这些值。下游字段仍保持脱敏，新的血缘会再次带来脱敏。",
+  Lift: "解除",
+  "Lift this mask": "解除此脱敏",
+  "Lift masks": "解除脱敏",
+  "Lift the mask of {{tag}} from {{name}}?": "解除 {{name}} 上来自 {{tag}} 的脱敏？",
+  "Lift every mask that has reached these columns from elsewhere?":
+    "解除这些字段上所有来自别处的脱敏？",
+  "Tagged at": "标签所在",
+  "Came through": "途经",
+  Since: "始于",
+  "Let it through": "允许继承",
+  "Stop it here": "在此阻止",
+  "{{tag}} is stopped at this column.": "{{tag}} 已在此字段被阻止。",
+  "{{tag}} is inherited from {{name}}.": "{{tag}} 继承自 {{name}}。",
+  "Let {{tag}} through again?": "重新允许继承 {{tag}}？",
+  "Stop {{tag}} at this column?": "在此字段阻止 {{tag}}？",
+  "That decides whether this column, and what is computed only from it, inherits the tag and any mask that it has.":
+    "这决定此字段以及仅由它计算出的字段是否继承该标签及其脱敏规则。",
 } as const;

@@ -1,5 +1,4 @@
 import { Pencil } from "lucide-react";
-import { Button } from "react-aria-components";
 
 import { request } from "../api/client";
 import { graphql } from "../api/generated";
@@ -7,9 +6,10 @@ import type { RuleFragment } from "../api/generated/graphql";
 import { useAction } from "../api/hooks";
 import { useMay } from "../api/session";
 import { t } from "../i18n";
-import { Confirm, Delete } from "../ui/Confirm";
+import { Delete } from "../ui/Confirm";
 import { IconButton } from "../ui/controls";
 import { Problem } from "../ui/states";
+import { AcceptBaseline } from "./AcceptBaseline";
 import { checkOf } from "./checks";
 import { kindOf, textOf } from "./settings";
 
@@ -24,18 +24,6 @@ const SwitchRule = graphql(`
 const DeleteRule = graphql(`
   mutation DeleteRule($id: ID!) {
     deleteQualityRule(id: $id) {
-      id
-    }
-  }
-`);
-
-// The run after it shows the rule passing, and resolves its alert.
-const AcceptColumns = graphql(`
-  mutation AcceptColumns($id: ID!) {
-    acceptSchemaBaseline(ruleId: $id) {
-      id
-    }
-    runQualityChecks(ruleIds: [$id], wait: true) {
       id
     }
   }
@@ -56,19 +44,9 @@ export function RuleActions({ rule, edit }: { rule: RuleFragment; edit: () => vo
   const mayTouch = useMay("WRITE_RULE_SQL") || !carriesSql(rule);
   const mayUpdate = useMay("UPDATE_RULE") && mayTouch;
   const mayDelete = useMay("DELETE_RULE") && mayTouch;
-  const hasFailed = rule.latestResult?.outcome === "FAILED";
   return (
     <>
-      {mayUpdate && hasFailed && kind === "schemaChange" && (
-        <Confirm
-          question={t("Accept the columns as they are now?")}
-          consequence={t("Later runs compare with them.")}
-          answer={t("Accept")}
-          run={() => request(AcceptColumns, { id })}
-        >
-          <Button className="button">{t("Accept these columns")}</Button>
-        </Confirm>
-      )}
+      {mayUpdate && <AcceptBaseline rule={rule} />}
       {mayUpdate && (
         <button className="button" onClick={() => switching.mutate({ id, isEnabled: !isEnabled })}>
           {t(isEnabled ? "Switch off" : "Switch on")}

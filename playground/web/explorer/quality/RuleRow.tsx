@@ -20,6 +20,8 @@ graphql(`
     type
     check
     rowFilter
+    baselineRowCount
+    latestRowCount
     severity
     isEnabled
     schedule

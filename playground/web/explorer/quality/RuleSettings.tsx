@@ -3,6 +3,7 @@ import { Link } from "wouter";
 
 import type { RuleFragment } from "../api/generated/graphql";
 import { t, word } from "../i18n";
+import { number } from "../i18n/format";
 import { paths } from "../paths";
 import { useAssetName } from "../search/AssetField";
 import { Facts } from "../ui/text";
@@ -26,6 +27,7 @@ export function RuleSettings({ rule }: { rule: RuleFragment }) {
           .filter(({ text }) => text)
           .map((setting): [string, ReactNode] => [t(setting.label), <Value {...setting} />]),
         [t("Only rows where"), rule.rowFilter && <code className="written">{rule.rowFilter}</code>],
+        [t("Compares with"), rule.baselineRowCount !== null && number(rule.baselineRowCount)],
         [t("Why it matters"), rule.description],
       ]}
     />
