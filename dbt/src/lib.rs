@@ -8,6 +8,7 @@ mod artifacts;
 mod data_tests;
 mod graph;
 mod manifest;
+mod microbatch;
 mod notes;
 mod plan;
 mod project;
@@ -16,5 +17,6 @@ mod warehouse;
 
 pub use artifacts::{Artifacts, Catalog, RunResults};
 pub use manifest::Manifest;
+pub use microbatch::Microbatch;
 pub use project::*;
 pub use read::{Fault, MAX_BYTES, from_json, read};

@@ -116,6 +116,7 @@ artifact! {
     pub(crate) struct Config {
         optional {
             materialized: String,
+            incremental_strategy: Option<String>,
             severity: String,
             group: Option<String>,
             tags: Texts,

@@ -4,6 +4,7 @@ mod again;
 mod crawls;
 mod data_tests;
 mod importing;
+mod microbatch;
 mod project;
 mod shared_data;
 mod uploads;

@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::BufWriter,
+    io::{self, BufWriter},
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use veinway_dbt::{Artifacts, Fault, MAX_BYTES};
 use veinway_model::input::DbtImportOptions;
 
-use crate::commands::{client::Server, output::Output};
+use crate::commands::{client::Server, files, output::Output};
 
 #[derive(Args)]
 pub struct Dbt {
@@ -57,12 +57,36 @@ impl Dbt {
             format!("there is no manifest.json in {target}; give the project's `target` folder")
         })?;
         let run_results = self.run_results.clone().or_else(|| present("run_results.json"));
-        Ok(Artifacts {
+        let mut artifacts = Artifacts {
             manifest: read(&manifest)?,
             catalog: present("catalog.json").as_deref().map(read).transpose()?,
             run_results: run_results.as_deref().map(read).transpose()?,
-        })
+        };
+        for model in artifacts.microbatches() {
+            let folder = self.target.join(&model.folder);
+            let batch = latest_batch(&folder)
+                .with_context(|| format!("cannot read {}", folder.display()))?;
+            if let Some(file) = batch {
+                model.set_sql(files::read(&file)?);
+            }
+        }
+        Ok(artifacts)
     }
+}
+
+/// The one that was compiled last, since those of earlier runs stay in the folder.
+fn latest_batch(folder: &Path) -> io::Result<Option<PathBuf>> {
+    if !folder.is_dir() {
+        return Ok(None);
+    }
+    let mut latest = None;
+    for entry in folder.read_dir()? {
+        let file = entry?.path();
+        if file.extension().is_some_and(|extension| extension == "sql") {
+            latest = latest.max(Some((file.metadata()?.modified()?, file)));
+        }
+    }
+    Ok(latest.map(|(_, file)| file))
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
