@@ -16,8 +16,35 @@ pub struct Flows {
     /// The outputs whose inputs are spelled out, by the lineage facet.
     pub stated: BTreeMap<i64, BTreeSet<i64>>,
     pub columns: BTreeSet<ColumnFlow>,
-    /// What stands in for `columns`, if there are none.
+    /// What [corrects](Self::correct) `columns`, or stands in for them.
     pub sql: Option<Sql>,
+    // Digests of this JSON are stored, so what says nothing is left out of it.
+    #[serde(default, skip_serializing_if = "Basis::is_unknown")]
+    pub basis: Basis,
+    /// The outputs that hold no rows from before the run.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub created: BTreeSet<i64>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub dropped: BTreeSet<i64>,
+}
+
+/// How a producer came by its column lineage.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub enum Basis {
+    #[default]
+    Unknown,
+    /// From the SQL alone, with no schemas. It gives a bare column to the first table of a join.
+    Parser,
+    /// From the plan that the engine ran.
+    Plan,
+}
+
+impl Basis {
+    fn is_unknown(&self) -> bool {
+        *self == Self::Unknown
+    }
 }
 
 /// What a run's later event replaces, where all else adds up.
@@ -60,6 +87,9 @@ impl Flows {
     pub fn add(&mut self, other: &Self, parts: &BTreeSet<Part>) {
         self.inputs.extend(&other.inputs);
         self.outputs.extend(&other.outputs);
+        self.created.extend(&other.created);
+        self.dropped.extend(&other.dropped);
+        self.basis = self.basis.max(other.basis);
         let is_replaced = |output: i64| parts.contains(&Part::Lineage(output));
         self.columns.retain(|flow| !is_replaced(flow.to));
         self.columns.extend(other.columns.iter().filter(|flow| is_replaced(flow.to)).cloned());
@@ -77,6 +107,8 @@ impl Flows {
         };
         self.outputs.is_superset(&part.outputs)
             && self.inputs.is_superset(&part.inputs)
+            && self.created.is_superset(&part.created)
+            && self.dropped.is_superset(&part.dropped)
             && self.columns.is_superset(&part.columns)
             && part.stated.iter().all(is_stated)
             && (part.sql.is_none() || part.sql == self.sql)
@@ -103,6 +135,9 @@ impl Flows {
             stated,
             columns,
             sql: self.sql.clone(),
+            basis: self.basis,
+            created: all(&self.created),
+            dropped: all(&self.dropped),
         }
     }
 

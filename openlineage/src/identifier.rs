@@ -42,7 +42,7 @@ impl Identifier {
     }
 
     /// `is_table` is what a symlink says of itself, whatever its namespace suggests.
-    pub(crate) fn dataset(namespace: &str, name: &str, is_table: bool) -> Self {
+    pub fn dataset(namespace: &str, name: &str, is_table: bool) -> Self {
         let (scheme, place) = split(namespace);
         let of = |class, name: &str| {
             let namespace = place.map_or(namespace.into(), |place| format!("{scheme}://{place}"));

@@ -5,7 +5,7 @@ use veinway_model::{
     quality::{RuleType, Severity},
 };
 
-use crate::{Fact, Flows, Identifier, Part};
+use crate::{Fact, Fault, Flows, Identifier, Part};
 
 /// Its parts refer to each other by [`Identifier::key`].
 #[derive(Debug)]
@@ -15,6 +15,8 @@ pub struct Report {
     pub subjects: Vec<Subject>,
     pub run: Option<Run>,
     pub assertions: Vec<Assertion>,
+    /// What was wrong with the first few facets that had to be left out.
+    pub ignored: Vec<Fault>,
 }
 
 #[derive(Debug)]
@@ -53,7 +55,8 @@ pub struct Assertion {
     pub column: Option<String>,
     pub rule_type: RuleType,
     pub severity: Severity,
-    pub has_passed: bool,
+    /// `None` if it was not run.
+    pub has_passed: Option<bool>,
     pub actual: Option<String>,
     pub expected: Option<String>,
 }
@@ -72,7 +75,8 @@ impl Report {
 }
 
 impl Subject {
-    pub(crate) fn new(mut names: Vec<Identifier>, facts: Vec<Fact>) -> Self {
+    /// `names` may not be empty.
+    pub fn new(mut names: Vec<Identifier>, facts: Vec<Fact>) -> Self {
         names.sort();
         names.dedup();
         let name = names.remove(0);

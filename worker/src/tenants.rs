@@ -62,7 +62,7 @@ impl Worker {
 
     async fn keep_house(self, tenant: TenantId) {
         let mut pace = Pace::new("housekeeping", &self.catalog, 500, 1000);
-        let mut next_cleaning = Instant::now();
+        let (mut next_cleaning, mut has_joined_series) = (Instant::now(), false);
         loop {
             let round = async {
                 self.catalog.compose_notifications(tenant, self.settings.notify_after).await?;
@@ -71,6 +71,10 @@ impl Worker {
                 if Instant::now() >= next_cleaning {
                     self.catalog.forget_old(tenant).await?;
                     next_cleaning = Instant::now() + HOUSEKEEPING;
+                }
+                if !has_joined_series {
+                    Box::pin(self.catalog.join_series(tenant)).await?;
+                    has_joined_series = true;
                 }
                 Ok(())
             };

@@ -82,6 +82,12 @@ impl Editor<'_> {
         columns.map(|id| self[id].name.clone()).collect()
     }
 
+    /// dbt's schema of a model without a catalog is what people have documented, with no types.
+    pub(super) fn may_lack_columns(&self, dataset: AssetId) -> bool {
+        let columns = self.columns_in(dataset, AssetStatus::Active);
+        self.is_reported(dataset) && columns.iter().any(|id| self[*id].data_type.is_none())
+    }
+
     /// With no fields, its columns are no longer known.
     pub(super) fn set_schema(&mut self, dataset: AssetId, fields: Vec<Field>) {
         let fields = fields.into_iter().unique_by(|field| field.name.clone()).collect_vec();

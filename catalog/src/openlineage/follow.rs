@@ -33,6 +33,15 @@ impl Editor<'_> {
     /// Before a merge: makes all that events have said of `from`, or will, count for `into`.
     /// False if they never named it.
     pub(crate) async fn carry_reports(&mut self, from: AssetId, into: AssetId) -> Result<bool> {
+        let was_named = self.carry_facts(from, into).await?;
+        if was_named {
+            self.show(&[into]).await?;
+        }
+        Ok(was_named)
+    }
+
+    /// The same, but `into` is yet to be shown.
+    pub(super) async fn carry_facts(&mut self, from: AssetId, into: AssetId) -> Result<bool> {
         let Some(state) = self.tx.read().get::<report_state::Entity>(from).await? else {
             return Ok(false);
         };
@@ -55,7 +64,6 @@ impl Editor<'_> {
         for id in self.schema(from).into_iter().chain([from]) {
             self.describe(id, Origin::OpenLineage, None);
         }
-        self.show(&[into]).await?;
         Ok(true)
     }
 

@@ -14,6 +14,7 @@ mod past_runs;
 mod quality;
 mod read;
 mod runs;
+mod series;
 mod settle;
 mod show;
 mod sql;

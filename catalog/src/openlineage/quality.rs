@@ -28,7 +28,7 @@ impl Editor<'_> {
             let table = |test: &Assertion| assets[&test.dataset];
             self.open_ids(event.assertions.iter().map(table).collect()).await?;
             // Of two tests with one name, a failure is not to be hidden.
-            let tests = event.assertions.iter().sorted_by_key(|test| test.has_passed);
+            let tests = event.assertions.iter().sorted_by_key(|test| test.has_passed.ok_or(()));
             let tests = tests.unique_by(|test| (table(test), test.name.to_lowercase()));
             // Only tables have rules.
             let tests = tests.filter(|test| self[table(test)].kind == AssetKind::Table);
@@ -39,13 +39,6 @@ impl Editor<'_> {
     }
 
     fn rule(&self, table: AssetId, test: &Assertion, at: Timestamp) -> ReportedRule {
-        let (outcome, verb) = match test.has_passed {
-            true => (CheckOutcome::Passed, "Passed"),
-            false => (CheckOutcome::Failed, "Failed"),
-        };
-        let figures = [("found", &test.actual), ("expected", &test.expected)];
-        let figures =
-            figures.iter().filter_map(|(word, value)| Some(format!("{word} {}", value.as_ref()?)));
         ReportedRule {
             table,
             column: test.column.as_ref().and_then(|name| self.column_finder(table).find(name)),
@@ -57,14 +50,25 @@ impl Editor<'_> {
                 key: test.name.to_lowercase(),
                 rule_type: test.rule_type,
             },
-            result: Some(ReportedResult {
-                outcome,
-                actual: test.actual.clone(),
-                message: std::iter::once(verb.to_owned()).chain(figures).join(", "),
-                duration_ms: 0,
-                failing_rows_sql: None,
-                at,
-            }),
+            result: result(test, at),
         }
     }
+}
+
+fn result(test: &Assertion, at: Timestamp) -> Option<ReportedResult> {
+    let (outcome, verb) = match test.has_passed? {
+        true => (CheckOutcome::Passed, "Passed"),
+        false => (CheckOutcome::Failed, "Failed"),
+    };
+    let figures = [("found", &test.actual), ("expected", &test.expected)];
+    let figures =
+        figures.iter().filter_map(|(word, value)| Some(format!("{word} {}", value.as_ref()?)));
+    Some(ReportedResult {
+        outcome,
+        actual: test.actual.clone(),
+        message: std::iter::once(verb.to_owned()).chain(figures).join(", "),
+        duration_ms: 0,
+        failing_rows_sql: None,
+        at,
+    })
 }

@@ -57,8 +57,8 @@ impl Editor<'_> {
         Ok(reshaped)
     }
 
-    fn outline(&self, id: AssetId) -> (AssetKind, bool, Vec<String>) {
-        (self[id].kind, self[id].is_live(), self.declared_columns(id))
+    fn outline(&self, id: AssetId) -> (AssetKind, bool, Vec<String>, bool) {
+        (self[id].kind, self[id].is_live(), self.declared_columns(id), self.may_lack_columns(id))
     }
 
     /// What is for events to say only where no crawl, project or person does.

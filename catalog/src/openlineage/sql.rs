@@ -1,13 +1,10 @@
-//! Column lineage from a run's SQL, if it reports none itself. The SQL adds no dataset: a name in it
-//! counts only if it is one of those that the run reported.
-
-use std::collections::BTreeSet;
+//! A run's column lineage as it is drawn: corrected by its SQL, and with no temporary table in it.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use veinway_lineage::{ColumnEdge, Dataset, Schemas, Sink};
-use veinway_model::{AssetId, CasePolicy::Insensitive, Path};
-use veinway_openlineage::{ColumnFlow, Flows, Sql};
+use veinway_lineage::{Analysis, Schemas, Sink};
+use veinway_model::{AssetId, Path};
+use veinway_openlineage::{Flows, Sql, is_same_table};
 
 use crate::{
     Result,
@@ -16,46 +13,47 @@ use crate::{
 };
 
 impl Editor<'_> {
-    pub(super) async fn trace_missing_columns(&mut self, run: &mut Flows) -> Result<()> {
-        let lacks = run.columns.is_empty() && !run.inputs.is_empty() && !run.outputs.is_empty();
-        let Some(Sql { text, dialect }) = run.sql.take().filter(|_| lacks) else { return Ok(()) };
-        let Ok(script) = parse(&text, dialect, None).await else { return Ok(()) };
-        let (mut tables, mut schemas) = (FxHashMap::default(), Schemas::default());
-        for name in script.tables() {
-            if let Some(id) = self.dataset_named(run, name) {
-                tables.insert(name.clone(), id.0);
-                schemas.insert(name.clone(), self.declared_columns(id));
-            }
+    /// The run's datasets must be open.
+    pub(super) async fn trace_missing_columns(&self, run: &mut Flows) -> Result<()> {
+        if let Some(sql) = run.take_useful_sql()
+            && let Some((analysis, datasets)) = self.analyze_run(run, &sql).await?
+        {
+            run.correct(&analysis, &datasets);
         }
-        let analysis = analyze(script, schemas, Some(Sink::default())).await?;
-        // dbt reports a model's query, which names no target.
-        let sink = run.outputs.iter().exactly_one().ok().filter(|_| analysis.targets.is_empty());
-        let flow = |edge: &ColumnEdge| {
-            let to = match &edge.to {
-                Dataset::Table(name) => tables.get(name),
-                Dataset::Sink => sink,
-            };
-            Some(ColumnFlow {
-                from: *tables.get(&edge.from_table).filter(|from| run.inputs.contains(from))?,
-                from_column: edge.from_column.clone(),
-                to: *to.filter(|to| run.outputs.contains(to))?,
-                to_column: edge.to_column.clone(),
-                usage: edge.usage,
-                expression: edge.expression.clone(),
-            })
-        };
-        let columns: BTreeSet<_> = analysis.column_edges.iter().filter_map(flow).collect();
-        run.columns = columns;
+        run.bypass_temporary();
         Ok(())
     }
 
-    /// Either name may be the shorter. BigQuery quotes a whole name as one word.
-    fn dataset_named(&self, run: &Flows, name: &Path) -> Option<AssetId> {
-        let name = Path::new(name.parts().iter().flat_map(|part| part.split('.')));
-        let fits = |id: &AssetId| {
-            let own = path_of(&self[*id]);
-            own.ends_with(&name, Insensitive) || name.ends_with(&own, Insensitive)
+    /// With the dataset that each name in the SQL means, where it is one of the run's.
+    async fn analyze_run(
+        &self,
+        run: &Flows,
+        sql: &Sql,
+    ) -> Result<Option<(Analysis, FxHashMap<Path, i64>)>> {
+        let Ok(script) = parse(&sql.text, sql.dialect, None).await else { return Ok(None) };
+        let paths = run.datasets().map(|id| (id, path_of(&self[AssetId(id)]))).collect_vec();
+        let dataset = |name: &Path| {
+            let fitting = paths.iter().filter(|(_, path)| is_same_table(path, name));
+            // Of `orders` and `raw.orders`, the SQL's `raw.orders` is the second.
+            let best = fitting.max_set_by_key(|(_, path)| path.digest() == name.digest());
+            Some((name.clone(), best.into_iter().exactly_one().ok()?.0))
         };
-        run.datasets().map(AssetId).filter(fits).exactly_one().ok()
+        let datasets: FxHashMap<_, _> = script.tables().iter().filter_map(dataset).collect();
+        let schemas = |with_partial: bool| {
+            let mut schemas = Schemas::default();
+            for (name, &id) in &datasets {
+                if with_partial || !self.may_lack_columns(AssetId(id)) {
+                    schemas.insert(name.clone(), self.declared_columns(AssetId(id)));
+                }
+            }
+            schemas
+        };
+        let mut analysis = analyze(script.clone(), schemas(true), Some(Sink::default())).await?;
+        if !analysis.problems.is_empty()
+            && datasets.values().any(|id| self.may_lack_columns(AssetId(*id)))
+        {
+            analysis = analyze(script, schemas(false), Some(Sink::default())).await?;
+        }
+        Ok(Some((analysis, datasets)))
     }
 }

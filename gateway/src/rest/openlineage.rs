@@ -11,7 +11,7 @@ use axum::{
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Map, Value, value::RawValue};
+use serde_json::{Map, Value, json, value::RawValue};
 use tower_http::decompression::RequestDecompressionLayer;
 use veinway_catalog::{Code, Error, Result};
 use veinway_model::Action;
@@ -21,7 +21,7 @@ use super::{Routes, client::Client, envelope::Failure};
 use crate::http::MAX_BODY_BYTES;
 
 const MAX_BATCH: usize = 10_000;
-/// A larger event is read off the async threads.
+/// A larger event, or one with SQL, is read off the async threads.
 const QUICK_TO_READ_BYTES: usize = 64 * 1024;
 
 pub(super) fn routes() -> Routes {
@@ -33,21 +33,35 @@ pub(super) fn routes() -> Routes {
 
 fn document_one(operation: TransformOperation<'_>) -> TransformOperation<'_> {
     let operation = operation.summary("Takes an OpenLineage run, job or dataset event");
-    operation.input::<Json<Map<String, Value>>>().response::<200, ()>()
+    operation.input::<Json<Map<String, Value>>>().response_with::<200, (), _>(|response| {
+        response.description("Empty, or with `ignored_facets` if any facet had to be left out")
+    })
 }
 
 fn document_batch(operation: TransformOperation<'_>) -> TransformOperation<'_> {
     let operation = operation.summary("Takes OpenLineage events, and tells of those that failed");
     let operation = operation.input::<Json<Vec<Map<String, Value>>>>();
-    operation.response::<200, Json<PartialSuccess>>().response::<204, ()>()
+    operation.response::<200, Json<BatchOutcome>>().response::<204, ()>()
 }
 
 #[derive(Serialize, JsonSchema)]
-struct PartialSuccess {
-    /// Always `partial_success`.
+#[schemars(rename = "PartialSuccess")]
+struct BatchOutcome {
+    /// `partial_success` if any event failed, and otherwise `success`.
     status: &'static str,
     summary: BatchSummary,
     failed_events: Vec<FailedEvent>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    ignored_facets: Vec<IgnoredFacet>,
+}
+
+/// A facet, or a part of one, that was left out of an event.
+#[derive(Serialize, JsonSchema)]
+struct IgnoredFacet {
+    /// The event's place in the batch, from 0.
+    index: usize,
+    reason: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -67,14 +81,29 @@ struct FailedEvent {
 
 async fn one(client: Client, request: Request) -> Result<Response, Failure> {
     let body = read(&client, request).await?;
-    let report = if body.len() <= QUICK_TO_READ_BYTES {
+    let has_sql = || str::from_utf8(&body).is_ok_and(|text| text.contains("\"sql\""));
+    let report = if body.len() <= QUICK_TO_READ_BYTES && !has_sql() {
         Report::read(&body)
     } else {
         tokio::task::spawn_blocking(move || Report::read(&body)).await.map_err(Error::from)?
     };
+    let report = report.map_err(Error::from)?;
+    let ignored = ignored_facets(0, &report);
     let (catalog, caller) = client.services();
-    catalog.report(caller, vec![report.map_err(Error::from)?]).await?.remove(0)?;
-    Ok(StatusCode::OK.into_response())
+    catalog.report(caller, vec![report]).await?.remove(0)?;
+    if ignored.is_empty() {
+        return Ok(StatusCode::OK.into_response());
+    }
+    Ok(Json(json!({ "ignored_facets": ignored })).into_response())
+}
+
+/// Logs them too, since producers read nothing of a success.
+fn ignored_facets(index: usize, report: &Report) -> Vec<IgnoredFacet> {
+    if let Some((fault, subject)) = report.ignored.first().zip(report.subjects.last()) {
+        let (name, fault) = (&subject.name.name, fault.to_string());
+        tracing::warn!(name, fault, "left a facet out of an OpenLineage event");
+    }
+    report.ignored.iter().map(|fault| IgnoredFacet { index, reason: fault.to_string() }).collect()
 }
 
 async fn batch(client: Client, request: Request) -> Result<Response, Failure> {
@@ -87,11 +116,13 @@ async fn batch(client: Client, request: Request) -> Result<Response, Failure> {
         .enumerate()
         .map(|(index, event)| event.map(|report| (index, report)).map_err(|error| (index, error)))
         .partition_result();
+    let ignored = read.iter().flat_map(|(index, report)| ignored_facets(*index, report));
+    let ignored_facets = ignored.collect_vec();
     let (indexes, reports): (Vec<_>, Vec<_>) = read.into_iter().unzip();
     let (catalog, caller) = client.services();
     let outcomes = indexes.into_iter().zip(catalog.report(caller, reports).await?);
     failed.extend(outcomes.filter_map(|(index, outcome)| Some((index, outcome.err()?))));
-    if failed.is_empty() {
+    if failed.is_empty() && ignored_facets.is_empty() {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
 
@@ -103,8 +134,9 @@ async fn batch(client: Client, request: Request) -> Result<Response, Failure> {
         retriable: error.code == Code::Unavailable,
         reason: error.message,
     };
+    let status = if failed.is_empty() { "success" } else { "partial_success" };
     let failed_events = failed.into_iter().map(told).collect();
-    Ok(Json(PartialSuccess { status: "partial_success", summary, failed_events }).into_response())
+    Ok(Json(BatchOutcome { status, summary, failed_events, ignored_facets }).into_response())
 }
 
 fn read_each(body: &[u8]) -> Result<Vec<Result<Report>>> {

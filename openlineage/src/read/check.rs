@@ -6,8 +6,9 @@ use std::fmt::Display;
 const MAX_NAME_CHARS: usize = 2_000;
 pub const MAX_LABEL_CHARS: usize = 255;
 const MAX_TEXT_BYTES: usize = 64 * 1024;
+const MAX_IGNORED: usize = 10;
 
-/// Why an event is refused.
+/// Why an event is refused, or a facet of it left out.
 #[derive(Debug, thiserror::Error)]
 #[error("{field}: {cause}")]
 pub struct Fault {
@@ -26,7 +27,27 @@ impl Fault {
 
 /// Puts the part of the event that was being read in front of a fault's field.
 pub fn under<T>(part: impl Display, outcome: Result<T>) -> Result<T> {
-    outcome.map_err(|fault| Fault::new(format_args!("{part}.{}", fault.field), fault.cause))
+    outcome.map_err(|Fault { field, cause }| match field.as_str() {
+        "" => Fault::new(part, cause),
+        _ => Fault::new(format_args!("{part}.{field}"), cause),
+    })
+}
+
+/// The facets that were left out of an event.
+#[derive(Default)]
+pub struct Ignored(pub Vec<Fault>);
+
+impl Ignored {
+    /// What a facet says, if the event has it and it is sound.
+    pub fn unless_bad<T>(&mut self, facet: impl Display, read: Option<Result<T>>) -> Option<T> {
+        under(facet, read?).map_err(|fault| self.note(fault)).ok()
+    }
+
+    fn note(&mut self, fault: Fault) {
+        if self.0.len() < MAX_IGNORED {
+            self.0.push(Fault::new(format_args!("{:.300}", fault.field), fault.cause));
+        }
+    }
 }
 
 pub fn at_most(field: &str, count: usize, limit: usize, unit: &str) -> Result<()> {

@@ -1,15 +1,40 @@
 //! An event's datasets: their names, and whether they still exist.
 
+use std::{
+    fmt::{self, Display, Formatter},
+    mem::take,
+};
+
 use super::{
     MAX_DATASETS, Reader,
     check::{self, Result, under},
     facets,
     lineage::Lineage,
+    transient::Nature,
     wire::{self, EventType, Facet},
 };
 use crate::{Fact, Identifier, Subject};
 
 const MAX_SYMLINKS: usize = 20;
+
+/// Where a dataset is in its event.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Input(usize),
+    Output(usize),
+    /// It is what a dataset event is about.
+    Alone,
+}
+
+impl Display for Place {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Input(index) => write!(out, "inputs[{index}]"),
+            Self::Output(index) => write!(out, "outputs[{index}]"),
+            Self::Alone => out.write_str("dataset"),
+        }
+    }
+}
 
 impl Reader {
     pub(super) fn datasets(
@@ -21,60 +46,82 @@ impl Reader {
         check::at_most("outputs", outputs.len(), MAX_DATASETS, "datasets")?;
         let mut traced = Vec::new();
         for (index, output) in outputs.into_iter().enumerate() {
-            let output = self.dataset(output, false);
-            let (key, lineage) = under(format_args!("outputs[{index}]"), output)?;
+            let (key, lineage) = self.dataset(output, Place::Output(index))?;
             self.flows.outputs.insert(key);
             traced.push((key, lineage));
         }
         for (index, input) in inputs.into_iter().enumerate() {
-            let (key, _) = under(format_args!("inputs[{index}]"), self.dataset(input, true))?;
+            let (key, _) = self.dataset(input, Place::Input(index))?;
             self.flows.inputs.insert(key);
         }
         // Only now are all the names known by which lineage may refer to a dataset.
         for (index, (key, lineage)) in traced.into_iter().enumerate() {
-            under(format_args!("outputs[{index}].facets"), self.lineage(key, lineage))?;
+            self.lineage(key, lineage, Place::Output(index));
         }
         Ok(())
     }
 
     /// Returns its key, and the facets that tell where its data comes from.
-    pub(super) fn dataset(
-        &mut self,
-        dataset: wire::Dataset,
-        is_input: bool,
-    ) -> Result<(i64, Lineage)> {
-        let wire::Dataset { namespace, name, mut facets, input_facets } = dataset;
-        check::identifier(&namespace, &name)?;
-        let mut names = under("facets.symlinks", symlinks(facets.symlinks.take()))?;
+    pub(super) fn dataset(&mut self, given: wire::Dataset, place: Place) -> Result<(i64, Lineage)> {
+        let wire::Dataset { namespace, name, mut facets, input_facets } = given;
+        under(place, check::identifier(&namespace, &name))?;
+        let links = take(&mut facets.symlinks).read(symlinks);
+        let links = self.ignored.unless_bad(format_args!("{place}.facets.symlinks"), links);
+        let mut names = links.unwrap_or_default();
         names.push(Identifier::dataset(&namespace, &name, false));
         let key = names.iter().min().map_or(0, Identifier::key);
+        self.note_nature(key, &facets);
 
-        let lifecycle = facets.lifecycle_state_change.take().unwrap_or_default().or_blank();
-        let is_renamed = lifecycle.lifecycle_state_change == "RENAME";
-        let former = lifecycle.previous_identifier.filter(|_| is_renamed && !is_input);
+        let change = take(&mut facets.lifecycle_state_change).read(|facet| Ok(facet.or_blank()));
+        let wire::Lifecycle { lifecycle_state_change: change, previous_identifier, .. } = self
+            .ignored
+            .unless_bad(format_args!("{place}.facets.lifecycleStateChange"), change)
+            .unwrap_or_default();
         let lineage = Lineage {
-            columns: facets.column_lineage.take(),
-            stated: facets.lineage.take(),
-            former,
+            columns: take(&mut facets.column_lineage),
+            stated: take(&mut facets.lineage),
+            former: previous_identifier.filter(|_| change == "RENAME"),
         };
+        let existence = self.existence(change == "DROP");
+        if matches!(place, Place::Output(_)) {
+            let is_new = matches!(change.as_str(), "CREATE" | "OVERWRITE");
+            self.flows.created.extend(is_new.then_some(key));
+            self.flows.dropped.extend((existence == Some(Fact::IsDropped(true))).then_some(key));
+        }
 
         // dbt sends one facet in both places.
-        let (place, assertions) = match input_facets.data_quality_assertions {
-            Some(assertions) => ("inputFacets", Some(assertions)),
-            None => ("facets", facets.data_quality_assertions.take()),
+        let (part, tests) = match input_facets.data_quality_assertions {
+            tests if tests.is_present() => ("inputFacets", tests),
+            _ => ("facets", take(&mut facets.data_quality_assertions)),
         };
-        under(place, self.assertions(key, assertions))?;
-        facets.data_quality_metrics =
-            input_facets.data_quality_metrics.or(facets.data_quality_metrics);
+        let tests = tests.read(|tests| self.assertions(key, tests));
+        self.ignored.unless_bad(format_args!("{place}.{part}.dataQualityAssertions"), tests);
+        if input_facets.data_quality_metrics.is_present() {
+            facets.data_quality_metrics = input_facets.data_quality_metrics;
+        }
 
-        let mut facts = under("facets", facets::of_dataset(facets))?;
+        let mut facts =
+            facets::of_dataset(facets, &format_args!("{place}.facets"), &mut self.ignored);
         // An event that reads what it also writes or drops speaks of that through its output.
-        if !(is_input && self.flows.outputs.contains(&key)) {
-            facts.extend(self.existence(lifecycle.lifecycle_state_change == "DROP"));
+        if !(matches!(place, Place::Input(_)) && self.flows.outputs.contains(&key)) {
+            facts.extend(existence);
         }
         self.subjects.push(Subject::new(names, facts));
         self.keys.insert((namespace, name), key);
         Ok((key, lineage))
+    }
+
+    fn note_nature(&mut self, key: i64, facets: &wire::DatasetFacets) {
+        let nature = match facets.dbt_model.get().map(|model| model.config.materialized.as_str()) {
+            Some("ephemeral") => Nature::Ephemeral,
+            Some("test") => Nature::Test,
+            _ if facets.dataset_type.get().is_some_and(|facet| facet.sub_type == "TEMPORARY") => {
+                Nature::Temporary
+            }
+            _ => Nature::Ordinary,
+        };
+        let known = self.listed.entry(key).or_insert(nature);
+        *known = nature.max(*known);
     }
 
     /// A run that has only begun, or has failed, proves nothing either way.
@@ -103,8 +150,8 @@ impl Reader {
     }
 }
 
-fn symlinks(facet: Option<wire::Symlinks>) -> Result<Vec<Identifier>> {
-    let links = facet.unwrap_or_default().or_blank().identifiers;
+fn symlinks(facet: wire::Symlinks) -> Result<Vec<Identifier>> {
+    let links = facet.or_blank().identifiers;
     check::at_most("identifiers", links.len(), MAX_SYMLINKS, "names")?;
     let read = |(index, link): (usize, wire::Symlink)| {
         under(

@@ -1,10 +1,13 @@
 //! The facets that each state one fact.
 
+use std::fmt::Display;
+
 use itertools::Itertools;
 use veinway_model::{SqlDialect, TableType};
 
 use super::{
-    check::{self, MAX_LABEL_CHARS, Result, under},
+    check::{self, Ignored, MAX_LABEL_CHARS, Result, under},
+    json::Given,
     wire::{self, Facet},
 };
 use crate::{Fact, Field, Sql};
@@ -12,29 +15,55 @@ use crate::{Fact, Field, Sql};
 const MAX_COLUMNS: usize = 10_000;
 const MAX_OWNERS: usize = 100;
 
+/// Facts in the making.
+struct Said<'a> {
+    /// That of the facets in the event, like `job.facets`.
+    place: &'a dyn Display,
+    ignored: &'a mut Ignored,
+    facts: Vec<Fact>,
+}
+
+impl Said<'_> {
+    fn add<T: Facet>(&mut self, name: &str, facet: Given<T>, read: impl FnOnce(T) -> Result<Fact>) {
+        let fact = facet.read(|facet| read(facet.or_blank()));
+        self.facts.extend(self.ignored.unless_bad(format_args!("{}.{name}", self.place), fact));
+    }
+
+    fn add_common(&mut self, text: Given<wire::Documentation>, owned: Given<wire::Ownership>) {
+        self.add("documentation", text, |facet| {
+            check::text("description", facet.description).map(Fact::Description)
+        });
+        self.add("ownership", owned, |facet| owners(&facet.owners).map(Fact::Owners));
+    }
+}
+
 /// `spoken` is the dialect that the systems of the job's datasets speak.
-pub fn of_job(facets: wire::JobFacets, spoken: Option<SqlDialect>) -> Result<Vec<Fact>> {
-    let mut facts = common(facets.documentation, facets.ownership)?;
-    let job_type = facets.job_type.map(Facet::or_blank);
-    if let Some(sql) = facets.sql.map(Facet::or_blank) {
-        let engine = job_type.as_ref().and_then(|facet| facet.integration.as_ref()?.parse().ok());
+pub fn of_job(
+    facets: wire::JobFacets,
+    spoken: Option<SqlDialect>,
+    ignored: &mut Ignored,
+) -> Vec<Fact> {
+    let mut said = Said { place: &"job.facets", ignored, facts: Vec::new() };
+    said.add_common(facets.documentation, facets.ownership);
+    let engine = facets.job_type.get().and_then(|facet| facet.integration.as_ref()?.parse().ok());
+    said.add("sql", facets.sql, |sql| {
         let dialect = sql.dialect.parse().ok().or(engine).or(spoken).unwrap_or_default();
-        facts.push(Fact::Sql(check::storable(sql.query).map(|text| Sql { text, dialect })));
-    }
-    if let Some(code) = facets.source_code_location.map(Facet::or_blank) {
-        facts.push(Fact::Link(check::text("sourceCodeLocation.url", code.url)?.and_then(link)));
-    }
-    if let Some(facet) = job_type {
+        Ok(Fact::Sql(check::storable(sql.query).map(|text| Sql { text, dialect })))
+    });
+    said.add("sourceCodeLocation", facets.source_code_location, |code| {
+        Ok(Fact::Link(check::text("url", code.url)?.and_then(link)))
+    });
+    said.add("jobType", facets.job_type, |facet| {
         let words = [
             ("integration", facet.integration),
             ("jobType", facet.job_type),
             ("processingType", facet.processing_type),
         ];
-        let said =
+        let property =
             |(key, word): (&str, _)| Some((format!("openlineage.{key}"), check::clipped(word)?));
-        facts.push(Fact::JobType(words.into_iter().filter_map(said).collect()));
-    }
-    Ok(facts)
+        Ok(Fact::JobType(words.into_iter().filter_map(property).collect()))
+    });
+    said.facts
 }
 
 /// Pages show it as a link, so it must be one to the web. A repository's may hold a token.
@@ -44,53 +73,46 @@ fn link(text: String) -> Option<String> {
     matches!(url.scheme(), "http" | "https").then(|| url.into())
 }
 
-pub fn of_dataset(facets: wire::DatasetFacets) -> Result<Vec<Fact>> {
-    let mut facts = common(facets.documentation, facets.ownership)?;
+pub fn of_dataset(
+    facets: wire::DatasetFacets,
+    place: &dyn Display,
+    ignored: &mut Ignored,
+) -> Vec<Fact> {
+    let mut said = Said { place, ignored, facts: Vec::new() };
+    said.add_common(facets.documentation, facets.ownership);
     // A producer that knows no column sends an empty schema.
-    if let Some(schema) = facets.schema.filter(|all| all.is_deleted || !all.fields.is_empty()) {
-        facts.push(Fact::Schema(under("schema", fields(schema.or_blank().fields))?));
+    if facets.schema.get().is_none_or(|schema| schema.is_deleted || !schema.fields.is_empty()) {
+        said.add("schema", facets.schema, |schema| fields(schema.fields).map(Fact::Schema));
     }
-    if let Some(storage) = facets.storage.map(Facet::or_blank) {
-        facts.push(Fact::Format(check::text("storage.fileFormat", storage.file_format)?));
-    }
-    if let Some(facet) = facets.dataset_type.map(Facet::or_blank) {
-        facts.push(Fact::TableType(match (facet.dataset_type.as_str(), facet.sub_type.as_str()) {
+    said.add("storage", facets.storage, |storage| {
+        check::text("fileFormat", storage.file_format).map(Fact::Format)
+    });
+    said.add("datasetType", facets.dataset_type, |facet| {
+        Ok(Fact::TableType(match (facet.dataset_type.as_str(), facet.sub_type.as_str()) {
             ("VIEW", "MATERIALIZED") => Some(TableType::MaterializedView),
             ("VIEW", _) => Some(TableType::View),
             ("TABLE", "EXTERNAL") => Some(TableType::External),
             _ => None,
-        }));
-    }
-    if let Some(metrics) = facets.data_quality_metrics.map(Facet::or_blank) {
-        facts.push(Fact::Size { rows: metrics.row_count, bytes: metrics.bytes });
-    }
-    Ok(facts)
+        }))
+    });
+    said.add("dataQualityMetrics", facets.data_quality_metrics, |metrics| {
+        Ok(Fact::Size { rows: metrics.row_count, bytes: metrics.bytes })
+    });
+    said.facts
 }
 
-fn common(
-    documentation: Option<wire::Documentation>,
-    ownership: Option<wire::Ownership>,
-) -> Result<Vec<Fact>> {
-    let mut facts = Vec::new();
-    if let Some(facet) = documentation.map(Facet::or_blank) {
-        facts.push(Fact::Description(check::text("documentation.description", facet.description)?));
+fn owners(given: &[wire::Owner]) -> Result<Vec<String>> {
+    check::at_most("owners", given.len(), MAX_OWNERS, "owners")?;
+    let mut names = Vec::new();
+    for (index, owner) in given.iter().enumerate() {
+        // Airflow sends an empty name for a task that has no owner.
+        let Some(name) = Some(owner.name.trim()).filter(|name| !name.is_empty()) else { continue };
+        let field = format!("owners[{index}].name");
+        check::name(&field, name)?;
+        check::at_most(&field, name.chars().count(), MAX_LABEL_CHARS, "characters")?;
+        names.push(name.to_owned());
     }
-    if let Some(facet) = ownership.map(Facet::or_blank) {
-        check::at_most("ownership.owners", facet.owners.len(), MAX_OWNERS, "owners")?;
-        let mut names = Vec::new();
-        for (index, owner) in facet.owners.iter().enumerate() {
-            // Airflow sends an empty name for a task that has no owner.
-            let Some(name) = Some(owner.name.trim()).filter(|name| !name.is_empty()) else {
-                continue;
-            };
-            let field = format!("ownership.owners[{index}].name");
-            check::name(&field, name)?;
-            check::at_most(&field, name.chars().count(), MAX_LABEL_CHARS, "characters")?;
-            names.push(name.to_owned());
-        }
-        facts.push(Fact::Owners(names));
-    }
-    Ok(facts)
+    Ok(names)
 }
 
 fn fields(given: Vec<wire::Field>) -> Result<Vec<Field>> {

@@ -1,44 +1,76 @@
 //! The facets that tell where an output's data comes from.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    fmt::Display,
+    mem::{replace, take},
+};
 
 use veinway_model::ColumnUse;
 
 use super::{
-    MAX_EDGES, Reader,
+    Fault, MAX_EDGES, Reader,
     check::{self, Result, under},
+    dataset::Place,
+    json::Given,
     wire::{self, Facet},
 };
 use crate::{ColumnFlow, Identifier, Part, Subject};
 
 pub struct Lineage {
-    pub columns: Option<wire::ColumnLineage>,
-    pub stated: Option<wire::DatasetLineage>,
+    pub columns: Given<wire::ColumnLineage>,
+    pub stated: Given<wire::DatasetLineage>,
     /// The dataset that was renamed to this one.
     pub former: Option<wire::Name>,
 }
 
 impl Reader {
-    pub(super) fn lineage(&mut self, output: i64, lineage: Lineage) -> Result<()> {
-        if lineage.columns.as_ref().is_some_and(|facet| facet.is_deleted)
-            || lineage.stated.as_ref().is_some_and(|facet| facet.is_deleted)
+    pub(super) fn lineage(&mut self, output: i64, lineage: Lineage, place: Place) {
+        if lineage.columns.get().is_some_and(|facet| facet.is_deleted)
+            || lineage.stated.get().is_some_and(|facet| facet.is_deleted)
         {
             self.deleted.insert(Part::Lineage(output));
         }
-        if let Some(facet) = lineage.columns.map(Facet::or_blank) {
-            under("columnLineage", self.fields(output, facet.fields))?;
+        self.whole(format_args!("{place}.facets.columnLineage"), lineage.columns, |own, facet| {
+            own.fields(output, facet.fields)?;
             for (index, input) in facet.dataset.into_iter().enumerate() {
-                let read = self.input(input, output, None, None);
-                under(format_args!("columnLineage.dataset[{index}]"), read)?;
+                own.input(format_args!("dataset[{index}]"), input, output, None, None)?;
+            }
+            Ok(())
+        });
+        self.whole(format_args!("{place}.facets.lineage"), lineage.stated, |own, facet| {
+            own.stated(output, facet.inputs, facet.fields)
+        });
+        let renamed = lineage.former.map(|former| self.renamed(former, output));
+        let facet = format_args!("{place}.facets.lifecycleStateChange.previousIdentifier");
+        self.ignored.unless_bad(facet, renamed);
+    }
+
+    /// Adds all the flows of a facet or, if it turns out to be bad, none of them.
+    fn whole<T: Facet>(
+        &mut self,
+        place: impl Display,
+        facet: Given<T>,
+        read: impl FnOnce(&mut Self, T) -> Result<()>,
+    ) {
+        let earlier = take(&mut self.flows);
+        let outcome = facet.read(|facet| {
+            read(self, facet.or_blank())?;
+            let count = earlier.columns.len() + self.flows.columns.len();
+            check::at_most("", count, MAX_EDGES, "column edges up to here")
+        });
+        let new = replace(&mut self.flows, earlier);
+        if let Some(fault) = self.nameless.take() {
+            self.ignored.unless_bad::<()>(&place, Some(Err(fault)));
+        }
+        if self.ignored.unless_bad(place, outcome).is_some() {
+            self.flows.inputs.extend(new.inputs);
+            self.flows.outputs.extend(new.outputs);
+            self.flows.columns.extend(new.columns);
+            for (output, inputs) in new.stated {
+                self.flows.stated.entry(output).or_default().extend(inputs);
             }
         }
-        if let Some(facet) = lineage.stated.map(Facet::or_blank) {
-            under("lineage", self.stated(output, facet.inputs, facet.fields))?;
-        }
-        if let Some(former) = lineage.former {
-            under("lifecycleStateChange.previousIdentifier", self.renamed(former, output))?;
-        }
-        Ok(())
     }
 
     /// The former name ends, and feeds the new one. Were the two made one asset, swapping a rebuilt
@@ -54,11 +86,13 @@ impl Reader {
     }
 
     /// Those of a job's lineage facet. Steps from job to job join no datasets, and are left out.
-    pub(super) fn entries(&mut self, entries: Vec<wire::LineageEntry>) -> Result<()> {
-        for (index, entry) in entries.into_iter().enumerate() {
-            under(format_args!("entries[{index}]"), self.entry(entry))?;
-        }
-        Ok(())
+    pub(super) fn entries(&mut self, facet: Given<wire::JobLineage>) {
+        self.whole("job.facets.lineage", facet, |own, facet| {
+            for (index, entry) in facet.entries.into_iter().enumerate() {
+                under(format_args!("entries[{index}]"), own.entry(entry))?;
+            }
+            Ok(())
+        });
     }
 
     fn entry(&mut self, entry: wire::LineageEntry) -> Result<()> {
@@ -84,8 +118,8 @@ impl Reader {
         if let Some(inputs) = inputs {
             let mut sources = Vec::new();
             for (index, input) in inputs.into_iter().enumerate() {
-                let read = self.input(input, output, None, None);
-                sources.extend(under(format_args!("inputs[{index}]"), read)?);
+                let place = format_args!("inputs[{index}]");
+                sources.extend(self.input(place, input, output, None, None)?);
             }
             self.flows.stated.entry(output).or_default().extend(sources);
         }
@@ -97,8 +131,8 @@ impl Reader {
             check::column("fields", &column)?;
             let expression = field.transformation_description.as_deref();
             for (index, input) in field.input_fields.into_iter().enumerate() {
-                let read = self.input(input, output, Some(&column), expression);
-                under(format_args!("fields.{column}.inputFields[{index}]"), read)?;
+                let place = format_args!("fields.{column}.inputFields[{index}]");
+                self.input(place, input, output, Some(&column), expression)?;
             }
         }
         Ok(())
@@ -116,14 +150,21 @@ impl Reader {
     /// One input of the dataset `to`, or of a column of it. Returns the input's dataset.
     fn input(
         &mut self,
+        place: impl Display,
         mut input: wire::Input,
         to: i64,
         column: Option<&str>,
         expression: Option<&str>,
     ) -> Result<Option<i64>> {
-        let source = self.source(&input)?;
+        // Airflow's way to say that it could not place a column. The facet's other columns hold.
+        if input.name.is_empty() && input.field.is_some() {
+            let fault = || Fault::new(format_args!("{place}.name"), "is missing or empty");
+            self.nameless.get_or_insert_with(fault);
+            return Ok(None);
+        }
+        let source = under(&place, self.source(&input))?;
         let Some((from, from_column)) = source.zip(input.field) else { return Ok(source) };
-        check::column("field", &from_column)?;
+        under(&place, check::column("field", &from_column))?;
         // Airflow and dbt name the columns, and say nothing of what is done with them.
         if input.transformations.is_empty() {
             input.transformations.push(Default::default());
@@ -141,7 +182,8 @@ impl Reader {
                 expression: expression.filter(|_| is_direct),
             });
         }
-        check::at_most("field", self.flows.columns.len(), MAX_EDGES, "column edges up to here")?;
+        let count = self.flows.columns.len();
+        under(place, check::at_most("", count, MAX_EDGES, "column edges up to here"))?;
         Ok(source)
     }
 }

@@ -3,42 +3,54 @@
 mod check;
 mod dataset;
 mod facets;
+mod json;
 mod lineage;
+mod producer;
 mod quality;
+mod transient;
 mod wire;
 
 use std::{collections::BTreeSet, mem::take};
 
 pub use check::Fault;
-use check::{Result, under};
+use check::{Ignored, Result, under};
 use chrono::NaiveDateTime;
+use dataset::Place;
+use producer::Producer;
 use rustc_hash::FxHashMap;
+use transient::Nature;
 use veinway_model::{RunError, RunState, Timestamp};
-use wire::{EventType, Facet};
+use wire::EventType;
 
 use crate::{Assertion, Fact, Flows, Identifier, Part, Report, Run, Subject, digest};
 
 const MAX_DATASETS: usize = 5_000;
 /// Of inputs times outputs, and of steps of column lineage.
-const MAX_EDGES: usize = 100_000;
+pub(crate) const MAX_EDGES: usize = 100_000;
 
 /// A report in the making.
 #[derive(Default)]
 struct Reader {
     /// `None` for an event without a run.
     event_type: Option<EventType>,
+    producer: Producer,
     subjects: Vec<Subject>,
+    /// The datasets that the event lists, where a facet may refer to others too.
+    listed: FxHashMap<i64, Nature>,
     /// The key of each dataset so far, by its namespace and name as the event spells them.
     keys: FxHashMap<(String, String), i64>,
     flows: Flows,
     deleted: BTreeSet<Part>,
     assertions: Vec<Assertion>,
+    ignored: Ignored,
+    /// The first input without a name, in the facet that is being read.
+    nameless: Option<Fault>,
 }
 
 impl Report {
     /// Reads a run, job or dataset event.
     pub fn read(json: &[u8]) -> Result<Self> {
-        let mut event = parse(json)?;
+        let mut event: wire::Event = json::parse(json, "event")?;
         let at = time(&event.event_time)?;
         let mut reader = Reader::default();
         let run = match (event.job.take(), event.dataset.take()) {
@@ -46,7 +58,8 @@ impl Report {
             (None, Some(dataset)) if event.run.is_none() => reader.dataset_event(dataset)?,
             (None, _) => return Err(Fault::new("job", "is missing")),
         };
-        Ok(Self { at, subjects: reader.subjects, run, assertions: reader.assertions })
+        let Reader { subjects, assertions, ignored: Ignored(ignored), .. } = reader;
+        Ok(Self { at, subjects, run, assertions, ignored })
     }
 }
 
@@ -57,20 +70,6 @@ impl Flows {
         check::at_most("outputs", pairs, MAX_EDGES, "pairs of an input and an output in its run")?;
         check::at_most("outputs", self.columns.len(), MAX_EDGES, "column edges in its run")
     }
-}
-
-/// Keeping track of the path costs as much as parsing, so only a second reading does.
-fn parse(json: &[u8]) -> Result<wire::Event> {
-    serde_json::from_slice(json).map_err(|cause| {
-        let mut again = serde_json::Deserializer::from_slice(json);
-        let traced = serde_path_to_error::deserialize::<_, wire::Event>(&mut again).err();
-        let path = traced.map(|error| error.path().to_string());
-        let field = path.filter(|path| !matches!(path.as_str(), "." | "?"));
-        Fault::new(
-            format!("{:.300}", field.as_deref().unwrap_or("event")),
-            format!("{:.300}", cause.to_string()),
-        )
-    })
 }
 
 /// Some producers leave the zone out, and mean UTC.
@@ -85,16 +84,21 @@ impl Reader {
         under("job", check::identifier(&job.namespace, &job.name))?;
         let name = Identifier::job(&job.namespace, &job.name);
         self.event_type = event.run.as_ref().map(|_| event.event_type.unwrap_or(EventType::Other));
+        self.producer = Producer::of(event.producer.get(), job.facets.job_type.get());
 
         self.datasets(event.inputs, event.outputs)?;
-        let entries = job.facets.lineage.take().map(|facet| facet.or_blank().entries);
-        under("job.facets.lineage", self.entries(entries.unwrap_or_default()))?;
+        self.entries(take(&mut job.facets.lineage));
         let dialect = self.subjects.iter().find_map(|dataset| dataset.name.dialect());
-        let mut facts = under("job.facets", facets::of_job(job.facets, dialect))?;
+        let mut facts = facets::of_job(job.facets, dialect, &mut self.ignored);
         self.flows.sql = facts.iter().find_map(|fact| match fact {
             Fact::Sql(sql) => sql.clone(),
             _ => None,
         });
+        if !self.flows.columns.is_empty() {
+            self.flows.basis = self.producer.basis();
+        }
+        self.remove_transients();
+        self.join_series();
 
         let mut run = self.declaration(&name)?;
         if let Some(given) = event.run {
@@ -107,14 +111,17 @@ impl Reader {
 
     /// Every edge belongs to a job, so one is made up for lineage that a dataset declares itself.
     fn dataset_event(&mut self, dataset: wire::Dataset) -> Result<Option<Run>> {
-        let (key, lineage) = under("dataset", self.dataset(dataset, false))?;
-        let name = &self.subjects[0].name;
-        let job = Identifier::job(&name.namespace, &format!("lineage of {}", name.name));
-        under("dataset.facets", self.lineage(key, lineage))?;
-        if self.flows == Flows::default() {
+        let (key, lineage) = self.dataset(dataset, Place::Alone)?;
+        self.lineage(key, lineage, Place::Alone);
+        let has_lineage = self.flows != Flows::default();
+        self.flows.outputs.insert(key);
+        self.keep_only_used();
+        self.join_series();
+        if !has_lineage {
             return Ok(None);
         }
-        self.flows.outputs.insert(key);
+        let name = &self.subjects[0].name;
+        let job = Identifier::job(&name.namespace, &format!("lineage of {}", name.name));
         let run = self.declaration(&job)?;
         self.subjects.push(Subject::new(vec![job], Vec::new()));
         Ok(Some(run))
@@ -150,15 +157,20 @@ impl Reader {
             Some(EventType::Fail) => RunState::Failed,
             Some(EventType::Other) | None => RunState::Unknown,
         };
-        run.error = given.facets.error_message.map(|error| RunError {
-            message: check::clipped(Some(error.message)).unwrap_or_default(),
-            stack_trace: check::clipped(error.stack_trace),
+        let error = given.facets.error_message.read(|error| {
+            let message = check::clipped(Some(error.message)).unwrap_or_default();
+            Ok(RunError { message, stack_trace: check::clipped(error.stack_trace) })
         });
-        let Some(parent) = given.facets.parent else { return Ok(None) };
-        under("facets.parent.job", check::identifier(&parent.job.namespace, &parent.job.name))?;
-        let parent_id = under("facets.parent.run", run_id(parent.run.run_id))?;
+        run.error = self.ignored.unless_bad("run.facets.errorMessage", error);
+        let parent = given.facets.parent.read(|wire::Parent { run, job }| {
+            under("job", check::identifier(&job.namespace, &job.name))?;
+            Ok((under("run", run_id(run.run_id))?, job))
+        });
+        let Some((parent_id, job)) = self.ignored.unless_bad("run.facets.parent", parent) else {
+            return Ok(None);
+        };
         run.parent_id = Some(parent_id).filter(|id| run.id.as_ref() != Some(id));
-        let job = Identifier::job(&parent.job.namespace, &parent.job.name);
+        let job = Identifier::job(&job.namespace, &job.name);
         self.subjects.push(Subject::new(vec![job], Vec::new()));
         Ok(self.subjects.last().map(|job| job.key))
     }

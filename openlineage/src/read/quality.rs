@@ -6,6 +6,7 @@ use veinway_model::quality::{RuleType, Severity};
 use super::{
     Fault, Reader,
     check::{self, Result, under},
+    producer::Producer,
     wire::{self, EventType, Facet},
 };
 use crate::Assertion;
@@ -13,25 +14,33 @@ use crate::Assertion;
 const MAX_ASSERTIONS: usize = 5_000;
 
 impl Reader {
-    pub(super) fn assertions(
-        &mut self,
-        dataset: i64,
-        facet: Option<wire::Assertions>,
-    ) -> Result<()> {
+    pub(super) fn assertions(&mut self, dataset: i64, facet: wire::Assertions) -> Result<()> {
         // dbt sends a run's results with its START too.
-        let facet = facet.filter(|_| self.event_type != Some(EventType::Start));
-        let given = facet.unwrap_or_default().or_blank().assertions;
-        let field = "dataQualityAssertions.assertions";
-        check::at_most(field, self.assertions.len() + given.len(), MAX_ASSERTIONS, "assertions")?;
-        for (index, assertion) in given.into_iter().enumerate() {
-            self.assertions
-                .push(under(format_args!("{field}[{index}]"), read(dataset, assertion))?);
+        if self.event_type == Some(EventType::Start) {
+            return Ok(());
         }
+        let given = facet.or_blank().assertions;
+        let count = self.assertions.len() + given.len();
+        check::at_most("assertions", count, MAX_ASSERTIONS, "assertions")?;
+        let read = |(index, given): (usize, wire::Assertion)| {
+            let has_passed = Some(given.success).filter(|_| !self.was_skipped(&given));
+            under(format_args!("assertions[{index}]"), read(dataset, given, has_passed))
+        };
+        let assertions = given.into_iter().enumerate().map(read).collect::<Result<Vec<_>>>()?;
+        self.assertions.extend(assertions);
         Ok(())
+    }
+
+    /// dbt says `success: false` of a test that it did not run. It then either aborts the test's
+    /// run, or leaves out the number of failing rows.
+    fn was_skipped(&self, test: &wire::Assertion) -> bool {
+        let Producer::Dbt { counts_failures } = self.producer else { return false };
+        let is_aborted = self.event_type == Some(EventType::Abort);
+        !test.success && (is_aborted || (counts_failures && test.actual.is_none()))
     }
 }
 
-fn read(dataset: i64, given: wire::Assertion) -> Result<Assertion> {
+fn read(dataset: i64, given: wire::Assertion, has_passed: Option<bool>) -> Result<Assertion> {
     let column = check::storable(given.column);
     let name = match (check::storable(given.name), &column) {
         (Some(name), _) => name,
@@ -54,7 +63,7 @@ fn read(dataset: i64, given: wire::Assertion) -> Result<Assertion> {
         column,
         rule_type: rule_type(&given.assertion),
         severity: if is_warning { Severity::Info } else { Severity::Warning },
-        has_passed: given.success,
+        has_passed,
         actual: shown(given.actual),
         expected: shown(given.expected),
     })

@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer};
 
+use super::json::Given;
+
 /// Producers send `null` for what they leave out.
 fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     json: D,
@@ -60,6 +62,7 @@ objects! {
     Event {
         event_time: String;
         event_type: Option<EventType>,
+        producer: Given<String>,
         run: Option<Run>,
         job: Option<Job>,
         dataset: Option<Dataset>,
@@ -69,7 +72,7 @@ objects! {
     Name { namespace: String, name: String; }
 
     Run { run_id: String; facets: RunFacets }
-    RunFacets { ; parent: Option<Parent>, error_message: Option<ErrorMessage> }
+    RunFacets { ; parent: Given<Parent>, error_message: Given<ErrorMessage> }
     Parent { run: ParentRun, job: Name; }
     ParentRun { run_id: String; }
     ErrorMessage { ; message: String, stack_trace: Option<String> }
@@ -77,12 +80,12 @@ objects! {
     Job { namespace: String, name: String; facets: JobFacets }
     JobFacets {
         ;
-        documentation: Option<Documentation>,
-        ownership: Option<Ownership>,
-        sql: Option<Sql>,
-        source_code_location: Option<SourceCodeLocation>,
-        job_type: Option<JobType>,
-        lineage: Option<JobLineage>,
+        documentation: Given<Documentation>,
+        ownership: Given<Ownership>,
+        sql: Given<Sql>,
+        source_code_location: Given<SourceCodeLocation>,
+        job_type: Given<JobType>,
+        lineage: Given<JobLineage>,
     }
 
     Dataset {
@@ -92,22 +95,25 @@ objects! {
     }
     DatasetFacets {
         ;
-        documentation: Option<Documentation>,
-        ownership: Option<Ownership>,
-        schema: Option<Schema>,
-        symlinks: Option<Symlinks>,
-        column_lineage: Option<ColumnLineage>,
-        lineage: Option<DatasetLineage>,
-        lifecycle_state_change: Option<Lifecycle>,
-        storage: Option<Storage>,
-        dataset_type: Option<DatasetType>,
-        data_quality_assertions: Option<Assertions>,
-        data_quality_metrics: Option<Metrics>,
+        documentation: Given<Documentation>,
+        ownership: Given<Ownership>,
+        schema: Given<Schema>,
+        symlinks: Given<Symlinks>,
+        column_lineage: Given<ColumnLineage>,
+        lineage: Given<DatasetLineage>,
+        lifecycle_state_change: Given<Lifecycle>,
+        storage: Given<Storage>,
+        dataset_type: Given<DatasetType>,
+        data_quality_assertions: Given<Assertions>,
+        data_quality_metrics: Given<Metrics>,
+        #[serde(rename = "dbt_model")] dbt_model: Given<DbtModel>,
     }
+    DbtModel { ; config: DbtConfig }
+    DbtConfig { ; materialized: String }
     InputFacets {
         ;
-        data_quality_assertions: Option<Assertions>,
-        data_quality_metrics: Option<Metrics>,
+        data_quality_assertions: Given<Assertions>,
+        data_quality_metrics: Given<Metrics>,
     }
 
     Owner { name: String; }

@@ -63,3 +63,12 @@ async fn a_bad_line_is_named_and_stops_no_other() {
         assert!(code == 2 && errors.contains(words), "{errors}");
     }
 }
+
+#[tokio::test]
+async fn a_facet_that_was_left_out_is_named() {
+    let gateway = start(Engine::Sqlite).await;
+    let events = format!("{}\n{}", run(0), run(1).with("job.facets.sql", 7.into()));
+    let (code, summary, errors) = import(&gateway, events).await;
+    assert_eq!((code, &*summary), (0, "Imported 2 events; refused 0"));
+    assert!(errors.starts_with("/events.json:2: ignored job.facets.sql: invalid type"), "{errors}");
+}

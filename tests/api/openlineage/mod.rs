@@ -1,14 +1,19 @@
 //! OpenLineage events: their graph, their runs, and their producers.
 
+mod bad_facets;
 mod datasets;
+mod dbt;
 mod facets;
 mod import;
 mod order;
 mod producers;
 mod refusals;
 mod runs;
+mod series;
 mod shared_data;
 mod sources;
+mod sql;
+mod temporary;
 
 use itertools::Itertools;
 use reqwest::Response;
@@ -69,12 +74,7 @@ fn symlink(target: Value, kind: &str) -> Value {
 
 /// Column lineage in which each of `columns` is a copy of its namesake in `input`.
 fn copied(input: &Value, columns: &[&str]) -> Value {
-    let field = |name: &&str| {
-        let input =
-            json!({ "namespace": input["namespace"], "name": input["name"], "field": name });
-        (name.to_string(), json!({ "inputFields": [input] }))
-    };
-    json!({ "fields": columns.iter().map(field).collect::<Value>() })
+    credited(&columns.iter().map(|name| (*name, input, *name)).collect_vec())
 }
 
 async fn post(gateway: &Gateway, route: &str, body: &Value) -> Response {
@@ -109,6 +109,26 @@ async fn around(gateway: &Gateway, name: &str) -> Vec<String> {
 async fn names(gateway: &Gateway, kind: &str) -> Vec<String> {
     let all = format!("{{ assets(kinds: [{kind}], first: 500) {{ nodes {{ qualifiedName }} }} }}");
     each(&gateway.get(&all).await["nodes"], "/qualifiedName")
+}
+
+/// Every edge into a column, as `from > to` with the last two parts of each name, sorted.
+async fn column_edges(gateway: &Gateway) -> Vec<String> {
+    let lines = picture(gateway).await.into_iter();
+    let edges = lines.map(|line| serde_json::from_str::<Value>(&line).unwrap());
+    let short = |end: &Value| end["qualifiedName"].as_str().unwrap().split('.').tail(2).join(".");
+    let arrow =
+        |edge: Value| format!("{} > {}", short(&edge["fromAsset"]), short(&edge["toAsset"]));
+    edges.filter(|edge| edge["use"] == "DIRECT").map(arrow).sorted().dedup().collect()
+}
+
+/// Column lineage from steps like `("total", &orders, "amount")`.
+fn credited(steps: &[(&str, &Value, &str)]) -> Value {
+    let field = |(column, input, field): &(&str, &Value, &str)| {
+        let input =
+            json!({ "namespace": input["namespace"], "name": input["name"], "field": field });
+        (column.to_string(), json!({ "inputFields": [input] }))
+    };
+    json!({ "fields": steps.iter().map(field).collect::<Value>() })
 }
 
 /// All that events decide, a line for each asset, run and edge, without ids.

@@ -23,11 +23,13 @@ fn any_dataset(rng: &mut StdRng) -> Value {
     let number = rng.random_range(0..5);
     let name = format!("dw.t{number}");
     let folder = dataset("hdfs://namenode", &format!("/dw/t{number}"));
-    let mut chosen = match rng.random_range(0..7) {
+    let mut chosen = match rng.random_range(0..9) {
         0 | 1 => folder,
         2 | 3 => table(&name),
         4 => folder.with("facets.symlinks", symlink(table(&name), "TABLE")),
         5 => folder.with("facets.symlinks", symlink(dataset("hdfs://namenode/dw", &name), "TABLE")),
+        6 => dataset("s3://lake", &format!("/raw/dt=2026-03-0{}", number + 1)),
+        7 => table(&format!("dw.tmp_2026030{}", number % 2 + 1)),
         _ => dataset("kafka://broker", "clicks"),
     };
     let facets = [
@@ -39,8 +41,9 @@ fn any_dataset(rng: &mut StdRng) -> Value {
             json!({ "owners": [{ "name": format!("owner{}", rng.random_range(0..3)) }] }),
         ),
         ("lifecycleStateChange", json!({ "lifecycleStateChange": "DROP" })),
+        ("lifecycleStateChange", json!({ "lifecycleStateChange": "CREATE" })),
     ];
-    for ((name, facet), chance) in facets.into_iter().zip([0.4, 0.05, 0.2, 0.2, 0.08]) {
+    for ((name, facet), chance) in facets.into_iter().zip([0.4, 0.05, 0.2, 0.2, 0.08, 0.1]) {
         if rng.random_bool(chance) {
             chosen["facets"][name] = facet;
         }
@@ -65,9 +68,10 @@ fn any_event(rng: &mut StdRng) -> Value {
         ("run.facets.parent", parent("app", &format!("app-{}", rng.random_range(0..2)))),
         ("run.facets.errorMessage", json!({ "message": COLUMNS.choose(rng) })),
         ("job.facets.sql", json!({ "query": sql })),
+        ("job.facets.jobType.integration", json!(["AIRFLOW", "DBT", "SPARK"].choose(rng))),
         ("run", Value::Null),
     ];
-    for ((path, value), chance) in parts.into_iter().zip([0.2, 0.2, 0.2, 0.1]) {
+    for ((path, value), chance) in parts.into_iter().zip([0.2, 0.2, 0.2, 0.3, 0.1]) {
         if rng.random_bool(chance) {
             event = event.with(path, value);
         }

@@ -32,8 +32,6 @@ async fn a_malformed_event_is_refused_with_its_field() {
     let gateway = start(Engine::Sqlite).await;
     let output = |path, value| json!([table("b").with(path, value)]);
     let many = |count: usize| (0..count).map(|number| table(&format!("t{number}"))).collect_vec();
-    let nameless =
-        json!({ "fields": { "x": { "inputFields": [{ "namespace": HIVE, "field": "y" }] } } });
     let cases = [
         (good().with("eventTime", "yesterday".into()), "eventTime: expected a time"),
         (good().with("eventType", "DONE".into()), "eventType: unknown variant `DONE`"),
@@ -41,19 +39,10 @@ async fn a_malformed_event_is_refused_with_its_field() {
         (good().with("job", json!({ "namespace": "etl" })), "job: missing field `name`"),
         (good().with("job.name", "a\nb".into()), "job.name: may not hold a line break"),
         (good().with("run.runId", "".into()), "run.runId: may not be missing or empty"),
-        (good().with("run.facets.parent", parent("", "p")), "run.facets.parent.job.name"),
         (good().with("inputs", json!([table("a"), 7])), "inputs[1]: invalid type"),
         (
             good().with("outputs", output("name", "x".repeat(2001).into())),
             "outputs[0].name: has 2001 characters",
-        ),
-        (
-            good().with("outputs", output("facets.schema", schema(&["a", "\0"]))),
-            "outputs[0].facets.schema.fields[1].name",
-        ),
-        (
-            good().with("outputs", output("facets.columnLineage", nameless)),
-            "outputs[0].facets.columnLineage.fields.x.inputFields[0].name",
         ),
         (good().moving(&many(5001), &[]), "inputs: has 5001 datasets, and the limit is 5000"),
         (good().moving(&many(400), &many(400)), "outputs: has 160000 pairs"),

@@ -93,3 +93,26 @@ async fn postgres() {
 async fn mysql() {
     all_load_in_any_order(Engine::Mysql).await;
 }
+
+#[tokio::test]
+#[ignore = "needs the recorded events"]
+async fn what_airflow_s_parser_gets_wrong_is_put_right() {
+    let gateway = crate::start(Engine::Sqlite).await;
+    for event in events(&(server("SHARED") + "/data/airflow-sql.jsonl")) {
+        send(&gateway, &event).await;
+    }
+    let tables = ["d2", "daily", "orders", "users"].map(|name| format!("shop.public.{name}"));
+    assert_eq!(names(&gateway, "TABLE").await, tables);
+    let mut edges = vec![
+        "orders.amount > d2.amount",
+        "orders.amount > daily.amount",
+        "orders.id > d2.id",
+        "orders.id > daily.id",
+    ];
+    assert_eq!(column_edges(&gateway).await, edges);
+
+    gateway.put_table("shop.public.orders", &["id", "user_id", "amount", "ts"]).await;
+    gateway.put_table("shop.public.users", &["id", "region"]).await;
+    edges.push("users.region > daily.region");
+    assert_eq!(column_edges(&gateway).await, edges);
+}

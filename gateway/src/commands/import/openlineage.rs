@@ -42,11 +42,14 @@ pub struct OpenLineage {
 #[derive(Default, Serialize)]
 struct Tally {
     imported: usize,
-    refused: Vec<Refused>,
+    refused: Vec<Fault>,
+    /// Facets that were left out of imported events.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ignored: Vec<Fault>,
 }
 
 #[derive(Serialize)]
-struct Refused {
+struct Fault {
     file: PathBuf,
     #[serde(flatten)]
     place: Place,
@@ -66,10 +69,18 @@ impl From<usize> for Place {
     }
 }
 
+#[derive(Default, Deserialize)]
+struct Outcome {
+    failed_events: Vec<EventFault>,
+    #[serde(default)]
+    ignored_facets: Vec<EventFault>,
+}
+
 #[derive(Deserialize)]
-struct FailedEvent {
+struct EventFault {
     index: usize,
     reason: String,
+    #[serde(default)]
     retriable: bool,
 }
 
@@ -97,9 +108,11 @@ impl OpenLineage {
         }
         bar.finish_and_clear();
         tally.refused.sort_by(|a, b| (&a.file, a.place).cmp(&(&b.file, b.place)));
-        for Refused { file, place: Place { line, item }, reason } in &tally.refused {
-            let item = item.map(|item| format!("event {item}: ")).unwrap_or_default();
-            eprintln!("{}:{line}: {item}{}", file.display(), plain(reason));
+        for (faults, verdict) in [(&tally.ignored, "ignored "), (&tally.refused, "")] {
+            for Fault { file, place: Place { line, item }, reason } in faults {
+                let item = item.map(|item| format!("event {item}: ")).unwrap_or_default();
+                eprintln!("{}:{line}: {item}{verdict}{}", file.display(), plain(reason));
+            }
         }
         let summary =
             || format!("Imported {} events; refused {}", tally.imported, tally.refused.len());
@@ -187,7 +200,7 @@ impl Sender<'_> {
     }
 
     fn refuse(&mut self, place: impl Into<Place>, reason: String) {
-        self.tally.refused.push(Refused { file: self.file.into(), place: place.into(), reason });
+        self.tally.refused.push(Fault { file: self.file.into(), place: place.into(), reason });
     }
 
     async fn send_batch(&mut self) -> Result<()> {
@@ -195,30 +208,32 @@ impl Sender<'_> {
         let Some(Place { line: first, .. }) = places.first() else { return Ok(()) };
         let stopped =
             format!("stopped at {}:{first}; importing again is harmless", self.file.display());
-        let failed = self.post(format!("[{batch}]")).await.context(stopped)?;
-        self.tally.imported += places.len().saturating_sub(failed.len());
-        for FailedEvent { index, reason, .. } in failed {
-            self.refuse(places.get(index).copied().unwrap_or_default(), reason);
-        }
+        let outcome = self.post(format!("[{batch}]")).await.context(stopped)?;
+        self.tally.imported += places.len().saturating_sub(outcome.failed_events.len());
+        let placed = |EventFault { index, reason, .. }| {
+            let place = places.get(index).copied().unwrap_or_default();
+            Fault { file: self.file.into(), place, reason }
+        };
+        self.tally.refused.extend(outcome.failed_events.into_iter().map(placed));
+        self.tally.ignored.extend(outcome.ignored_facets.into_iter().map(placed));
         Ok(())
     }
 
-    async fn post(&self, batch: String) -> Result<Vec<FailedEvent>> {
+    async fn post(&self, batch: String) -> Result<Outcome> {
         let response = self.server.post("api/v1/lineage/batch", batch).await?;
         let status = response.status();
         if status == StatusCode::NO_CONTENT {
-            return Ok(Vec::new());
+            return Ok(Outcome::default());
         }
         let strange = || format!("the server answered {status}, but not as a Veinway gateway");
         let reply: Value = response.json().await.with_context(strange)?;
         if let Some(message) = reply["message"].as_str() {
             bail!("{}", plain(message));
         }
-        let failed =
-            Vec::<FailedEvent>::deserialize(&reply["failed_events"]).with_context(strange)?;
-        match failed.iter().find(|event| event.retriable) {
+        let outcome = Outcome::deserialize(&reply).with_context(strange)?;
+        match outcome.failed_events.iter().find(|event| event.retriable) {
             Some(event) => bail!("{}", plain(&event.reason)),
-            None => Ok(failed),
+            None => Ok(outcome),
         }
     }
 }
