@@ -5,6 +5,7 @@ mod datasets;
 mod dbt;
 mod facets;
 mod import;
+mod on_producers;
 mod order;
 mod producers;
 mod refusals;

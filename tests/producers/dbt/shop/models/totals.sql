@@ -1,0 +1,1 @@
+select region, sum(amount) as total from {{ ref('sales') }} group by region
