@@ -47,7 +47,7 @@ impl Editor<'_> {
                 continue;
             }
             for run in &mut runs {
-                self.trace_missing_columns(run).await?;
+                self.trace_columns(run).await?;
             }
             new.extend(self.dataset_edges(job, &runs));
             for flow in runs.iter().flat_map(|run| &run.columns) {

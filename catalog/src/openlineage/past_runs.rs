@@ -42,7 +42,7 @@ impl Editor<'_> {
         let (mut copied, mut untraced) = (Vec::new(), Vec::new());
         for row in rows {
             let mut run = row.flows.map(|key| names[&key].asset_id.0);
-            self.trace_missing_columns(&mut run).await?;
+            self.trace_columns(&mut run).await?;
             // A dataset stands for those of its columns that the catalog lacks.
             let column =
                 |dataset, name| columns[&dataset].find(self, name).unwrap_or(AssetId(dataset));

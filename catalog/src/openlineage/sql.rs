@@ -14,7 +14,7 @@ use crate::{
 
 impl Editor<'_> {
     /// The run's datasets must be open.
-    pub(super) async fn trace_missing_columns(&self, run: &mut Flows) -> Result<()> {
+    pub(super) async fn trace_columns(&self, run: &mut Flows) -> Result<()> {
         if let Some(sql) = run.take_useful_sql()
             && let Some((analysis, datasets)) = self.analyze_run(run, &sql).await?
         {

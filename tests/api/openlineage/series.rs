@@ -84,6 +84,8 @@ async fn what_the_release_kept_apart_is_joined_with_all_that_people_wrote(engine
     let edges = ["dw.tmp_users_* > dw.report", "s3://lake/raw > dw.tmp_users_*"];
     assert_eq!(around(&gateway, "dw.report").await, edges);
     assert_eq!(column_edges(&gateway).await.len(), 2);
+    let masks = asset(&gateway, "report.email", "... on Column { masks { mask } }").await;
+    assert!(each(&masks["masks"], "/mask").contains(&"EMAIL".into()), "{masks}");
     assert_eq!(job(&gateway, "stage", "runs { totalCount }").await["runs"]["totalCount"], 5);
 
     send(&gateway, &daily(1)).await;

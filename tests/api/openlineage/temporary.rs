@@ -17,7 +17,7 @@ fn changed(dataset: Value, change: &str) -> Value {
 }
 
 /// `users.email` reaches `report.address` through `between`.
-pub fn staged(second: u32, between: &Value) -> Value {
+fn staged(second: u32, between: &Value) -> Value {
     let outputs = [
         fed(between.clone(), "mail", &table("users"), "email"),
         fed(table("report"), "address", between, "Mail"),
@@ -118,4 +118,35 @@ async fn tables_that_pass_rows_from_job_to_job_are_one_for_all_runs() {
     assert_eq!(names(&gateway, "TABLE").await, ["dw.tmp_users_*", "report", "users"]);
     let edges = ["tmp_users_*.mail > report.address", "users.email > tmp_users_*.mail"];
     assert_eq!(column_edges(&gateway).await, edges);
+}
+
+#[tokio::test]
+async fn a_mask_reaches_the_output_through_a_bypassed_table_and_through_a_series() {
+    let copy = |second, job: &str, from: &Value, to: Value, columns: (&str, &str)| {
+        let output = fed(to, columns.1, from, columns.0);
+        event("COMPLETE", second, job, job).moving(std::slice::from_ref(from), &[output])
+    };
+    let passed_on = |written: Value, read: Value| {
+        vec![
+            copy(1, "stage", &table("users"), written, ("email", "mail")),
+            copy(2, "load", &read, table("report"), ("mail", "address")),
+        ]
+    };
+    let folder = |path| dataset("s3://lake", path);
+    for events in [
+        vec![staged(1, &table("tmp_users_20260301"))],
+        passed_on(table("tmp_users_20260301"), table("tmp_users_20260301")),
+        passed_on(folder("/users/dt=2026-03-01"), folder("/users/dt=2026-03-01/part-00000")),
+    ] {
+        let gateway = start(Engine::Sqlite).await;
+        gateway.put_table("users", &["email"]).await;
+        let tag = "mutation { createTag(input: { name: \"PII\", mask: EMAIL }) { id } }";
+        let (tag, email) = (gateway.get(tag).await["id"].take(), gateway.id("users.email").await);
+        let add = format!("mutation {{ addTags(assetId: {email}, tagIds: [{tag}]) {{ id }} }}");
+        gateway.get(&add).await;
+        send_batch(&gateway, &events).await;
+        let page = "... on Column { masks { mask reason } }";
+        let masks = asset(&gateway, "report.address", page).await["masks"].take();
+        assert_eq!(masks, json!([{ "mask": "EMAIL", "reason": "LINEAGE" }]));
+    }
 }
