@@ -83,6 +83,9 @@ impl Demo {
                 dialect,
                 source: None,
                 default_database: None,
+                variables: None,
+                is_shell: false,
+                collection: None,
             };
             catalog.record_sql(caller, script).await?;
         }

@@ -1,5 +1,7 @@
 //! The SQL of a job, view or dashboard.
 
+use std::collections::BTreeMap;
+
 use sea_orm::entity::prelude::*;
 use serde::{Deserialize, Serialize};
 use veinway_model::{AssetId, Diagnostic, Revision, SourceId, SqlDialect, TenantId, Timestamp};
@@ -18,6 +20,12 @@ pub struct Model {
     pub dialect: SqlDialect,
     pub source_id: Option<SourceId>,
     pub default_database: Option<String>,
+    /// The values that it was recorded with.
+    pub variables: Option<Json<BTreeMap<String, String>>>,
+    #[serde(default)]
+    pub is_shell: bool,
+    /// Names the jobs that were recorded together with it.
+    pub collection: Option<String>,
     pub diagnostics: Json<Vec<Diagnostic>>,
     /// Of the tables that it creates, so that a new analysis repeats only DDL that has changed.
     pub ddl_digest: i64,

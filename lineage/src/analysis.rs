@@ -75,7 +75,7 @@ pub struct ColumnEdge {
     /// Given for [`ColumnUse::Direct`] only.
     pub to_column: Option<String>,
     pub usage: ColumnUse,
-    /// The last expression that computes the column. A plain copy, and any other use, has none.
+    /// What computes the column, with the steps in CTEs and subqueries written out. A plain copy, and any other use, has none.
     pub expression: Option<String>,
 }
 
@@ -204,7 +204,7 @@ pub enum ColumnPosition {
 #[derive(Clone, Debug, PartialEq)]
 pub struct TableDefinition {
     pub table_type: TableType,
-    /// Partition columns last. `None` when they come from a table whose schema is unknown.
+    /// In the order that `SELECT *` gives them. `None` when they come from a table whose schema is unknown.
     pub columns: Option<Vec<ObservedColumn>>,
     /// Whether a query or another table gives the columns.
     pub is_derived: bool,

@@ -76,3 +76,11 @@ pub(crate) fn has_implicit_recursion(dialect: SqlDialect) -> bool {
 pub(crate) fn has_lambdas(dialect: SqlDialect) -> bool {
     !matches!(dialect, Postgres | Mysql | Sqlite | Redshift)
 }
+
+/// Whether a backslash in a string escapes the character after it.
+pub(crate) fn has_backslash_escapes(dialect: SqlDialect) -> bool {
+    matches!(
+        dialect,
+        Mysql | Hive | Spark | Databricks | Snowflake | Bigquery | Redshift | Clickhouse
+    )
+}

@@ -17,6 +17,9 @@ pub(crate) const MAX_DIAGNOSTICS: usize = 1000;
 /// The work that tracing may do. A short script can ask for more: `SELECT *, *` doubles at each CTE.
 pub(crate) const MAX_STEPS: usize = 30_000_000;
 pub(crate) const BRIEF_STEPS: usize = 200_000;
+/// All the text that is read or made for one script: renderings, bodies and dynamic SQL.
+pub(crate) const MAX_EXPANDED_BYTES: usize = 16 * MAX_BYTES;
+pub(crate) const BRIEF_BYTES: usize = 64 * 1024;
 
 /// Why a script was refused as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,6 +30,10 @@ pub enum TooLarge {
     Tokens,
     #[error("the SQL nests more than {MAX_NESTING} levels deep, at line {line}")]
     Nesting { line: u32 },
+    #[error("the template takes too much work to render")]
+    Template,
+    #[error("the shell script takes too much work to follow")]
+    Shell,
 }
 
 /// Runs one level of a recursion, on a new stack segment if this one is nearly used up.

@@ -1,10 +1,9 @@
 //! A name that is cheap to copy and to compare.
 
 use std::fmt;
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use rustc_hash::FxBuildHasher;
 use veinway_model::CasePolicy;
 
 /// Equality and hashing ignore case. Where case matters, callers prefer the match whose
@@ -15,9 +14,22 @@ pub(crate) struct Name {
     hash: u64,
 }
 
+/// FNV-1a, blind to the bit that tells an ASCII letter's case, so that no folded copy is needed.
+fn hash_of(bytes: &[u8]) -> u64 {
+    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+    for byte in bytes {
+        hash = (hash ^ (*byte | 0x20) as u64).wrapping_mul(0x100_0000_01b3);
+    }
+    hash
+}
+
 impl Name {
     pub fn new(text: &str) -> Self {
-        Self { text: text.into(), hash: FxBuildHasher.hash_one(CasePolicy::Insensitive.fold(text)) }
+        let hash = match text.is_ascii() {
+            true => hash_of(text.as_bytes()),
+            false => hash_of(CasePolicy::Insensitive.fold(text).as_bytes()),
+        };
+        Self { text: text.into(), hash }
     }
 
     pub fn text(&self) -> &str {
@@ -32,7 +44,10 @@ impl Name {
 
 impl PartialEq for Name {
     fn eq(&self, other: &Self) -> bool {
-        self.hash == other.hash && CasePolicy::Insensitive.same(&self.text, &other.text)
+        self.hash == other.hash
+            && (self.text == other.text
+                || self.is(&other.text)
+                || CasePolicy::Insensitive.same(&self.text, &other.text))
     }
 }
 

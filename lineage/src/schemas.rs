@@ -6,7 +6,7 @@ use veinway_model::Path;
 
 use crate::name::Name;
 
-/// Each known table's columns in order, partition columns last.
+/// Each known table's columns in the order that `SELECT *` gives them.
 #[derive(Clone, Debug, Default)]
 pub struct Schemas {
     /// Tables whose names differ only in case share an entry.
@@ -21,6 +21,15 @@ impl Schemas {
         if !columns.is_empty() {
             spellings.push((name, columns.iter().map(|column| Name::new(column)).collect()));
         }
+    }
+
+    /// Only what is known of these tables.
+    pub(crate) fn of(&self, names: &[Path]) -> Self {
+        let known = names
+            .iter()
+            .map(key)
+            .filter_map(|key| Some((key.clone(), self.tables.get(&key)?.clone())));
+        Self { tables: known.collect() }
     }
 
     /// The table spelled `name`, or else the only one that differs in case and is not `taken`.

@@ -7,6 +7,7 @@ mod m0003_dbt;
 mod m0005_pipelines;
 mod m0006_history;
 mod m0007_masks;
+mod m0009_script_options;
 
 use sea_orm_migration::{
     prelude::*,
@@ -29,6 +30,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0005_pipelines::Migration),
             Box::new(m0006_history::Migration),
             Box::new(m0007_masks::Migration),
+            Box::new(m0009_script_options::Migration),
         ]
     }
 

@@ -87,6 +87,9 @@ impl Import<'_> {
                 source_id: self.source_id().or(editor[model.placed.table].source_id),
                 default_database: None,
                 diagnostics: Json::default(),
+                variables: None,
+                is_shell: false,
+                collection: None,
                 ddl_digest: 0,
                 stale_since: None,
             };

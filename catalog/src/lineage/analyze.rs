@@ -1,14 +1,20 @@
 //! The lineage of a script, against the catalog's schemas or given ones. It stores nothing.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tokio::task::{coop::consume_budget, spawn_blocking};
-use veinway_lineage::{Analysis, Dataset, Schemas, Script, Sink, is_templated, table_case};
-use veinway_model::{Path, SqlDialect, input::AnalyzeSqlInput};
+use veinway_lineage::{
+    Analysis, Dataset, MAX_BYTES, Options, RoutineDefinition, Routines, Schemas, Script, Sink,
+    table_case,
+};
+use veinway_model::{
+    Path, SqlDialect,
+    input::{AnalyzeSqlInput, RoutineInput, SqlVariableInput},
+};
 
-use super::binding::{Vicinity, bind};
+use super::binding::{Vicinity, bind_script};
 use crate::{
     Caller, Catalog, Error, Result,
     assets::{columns_of, names},
@@ -16,11 +22,11 @@ use crate::{
     sources::dialect_of,
 };
 
-/// Whether SQL is read on the caller's thread, since handing it over would take as long as the work.
-/// Variables can make a short script a long one.
-fn is_short(sql: &str) -> bool {
-    sql.len() <= 16 * 1024 && !is_templated(sql)
-}
+/// SQL up to this size is read on the caller's thread, since handing it over would take as long as
+/// the work.
+const SHORT_BYTES: usize = 16 * 1024;
+
+pub(super) type Variables = BTreeMap<String, String>;
 
 /// An analysis, and the names of its datasets: the catalog's, for those that the catalog has.
 pub struct SqlAnalysis {
@@ -48,16 +54,57 @@ pub(crate) async fn parse(
     dialect: SqlDialect,
     default_database: Option<&str>,
 ) -> Result<Arc<Script>> {
+    parse_with(sql, options(dialect, default_database)?).await
+}
+
+/// Reads a stored script as it was recorded.
+pub(super) async fn parse_stored(row: &crate::Script) -> Result<Arc<Script>> {
+    let variables = row.variables.as_deref().cloned().unwrap_or_default();
+    let options = options(row.dialect, row.default_database.as_deref())?;
+    parse_with(&row.text, Options { variables, is_shell: row.is_shell, ..options }).await
+}
+
+pub(super) fn options(dialect: SqlDialect, default_database: Option<&str>) -> Result<Options> {
     let database = default_database.filter(|name| !name.is_empty());
-    let database = database.map(|name| check::path("defaultDatabase", name)).transpose()?;
-    let parse = move |sql: &str| Script::parse(sql, dialect, database.as_ref());
-    let parsed = if is_short(sql) {
-        consume_budget().await;
-        parse(sql)
-    } else {
-        let sql = sql.to_owned();
-        spawn_blocking(move || parse(&sql)).await?
+    let default_database = database.map(|name| check::path("defaultDatabase", name)).transpose()?;
+    Ok(Options { dialect, default_database, ..Options::default() })
+}
+
+pub(super) fn variables(given: Option<Vec<SqlVariableInput>>) -> Result<Variables> {
+    let (given, mut variables) = (given.unwrap_or_default(), Variables::new());
+    check::list("variables", &given)?;
+    let bytes = given.iter().map(|variable| variable.value.len()).sum();
+    check::at_most("variables", bytes, MAX_BYTES, "bytes")?;
+    for SqlVariableInput { name, value } in given {
+        check::name("variables.name", &name)?;
+        check::storable("variables.value", &value)?;
+        if variables.insert(name.clone(), value).is_some() {
+            return Err(Error::bad_input("variables", format!("`{name}` is given twice")));
+        }
+    }
+    Ok(variables)
+}
+
+fn routines(given: Option<Vec<RoutineInput>>) -> Result<Routines> {
+    let given = given.unwrap_or_default();
+    check::list("routines", &given)?;
+    let definition = |RoutineInput { name, definition }| {
+        check::at_most("routines.definition", definition.len(), MAX_BYTES, "bytes")?;
+        let name = check::path("routines.name", &name)?;
+        Ok(RoutineDefinition { name, sql: definition.into(), default_database: None })
     };
+    given.into_iter().map(definition).collect()
+}
+
+pub(super) async fn parse_with(sql: &str, options: Options) -> Result<Arc<Script>> {
+    consume_budget().await;
+    if sql.len() <= SHORT_BYTES
+        && let Some(script) = Script::parse_briefly(sql, &options)
+    {
+        return Ok(script.into());
+    }
+    let sql = sql.to_owned();
+    let parsed = spawn_blocking(move || Script::parse_with(&sql, &options)).await?;
     parsed.map(Arc::new).map_err(|cause| Error::bad_input("sql", cause))
 }
 
@@ -67,7 +114,7 @@ pub(crate) async fn analyze(
     sink: Option<Sink>,
 ) -> Result<Analysis> {
     consume_budget().await;
-    if is_short(script.sql())
+    if script.size() <= SHORT_BYTES
         && let Some(analysis) = script.analyze_briefly(&schemas, sink.as_ref())
     {
         return Ok(analysis);
@@ -84,7 +131,13 @@ impl Catalog {
         let scope = self.store.read(caller.tenant);
         let source = scope.source_called(input.source.as_deref()).await?;
         let dialect = input.dialect.or(source.as_ref().map(dialect_of)).unwrap_or_default();
-        let script = parse(&input.sql, dialect, input.default_database.as_deref()).await?;
+        let options = Options {
+            variables: variables(input.variables)?,
+            is_shell: input.is_shell,
+            routines: routines(input.routines)?,
+            ..options(dialect, input.default_database.as_deref())?
+        };
+        let script = parse_with(&input.sql, options).await?;
 
         let (mut schemas, mut names, mut diagnostics) =
             (Schemas::default(), FxHashMap::default(), Vec::new());
@@ -99,7 +152,7 @@ impl Catalog {
                 case: table_case(dialect),
             };
             let matches = names::ending_in(scope, script.tables()).await?;
-            let bindings = bind(scope, &matches, script.tables(), near).await?;
+            let bindings = bind_script(scope, &matches, &script, near).await?;
             let known = bindings.iter().filter_map(|binding| binding.table.as_ref());
             let columns = columns_of(
                 scope,

@@ -1,6 +1,7 @@
 //! Which table in the catalog each name in a script means.
 
 use itertools::Itertools;
+use veinway_lineage::Script;
 use veinway_model::{AssetKind, CasePolicy, Diagnostic, DiagnosticKind, Origin, Path, SourceId};
 
 use crate::{
@@ -23,6 +24,7 @@ pub(super) struct Binding {
     /// `None` if it needs a new placeholder.
     pub table: Option<Asset>,
     pub diagnostic: Option<Diagnostic>,
+    pub is_file: bool,
 }
 
 /// Of several tables that fit a name, the greatest is meant. The fields are in order of weight.
@@ -88,7 +90,28 @@ pub(super) async fn bind(
             }
             one_or_deleted => (one_or_deleted.last().copied(), None),
         };
-        bindings.push(Binding { name: name.clone(), table: table.cloned(), diagnostic });
+        bindings.push(Binding {
+            name: name.clone(),
+            table: table.cloned(),
+            diagnostic,
+            is_file: false,
+        });
+    }
+    Ok(bindings)
+}
+
+/// Binds a script's tables, and its files, each of which is the one with exactly its path.
+pub(super) async fn bind_script(
+    scope: Scope<'_>,
+    matches: &Matches,
+    script: &Script,
+    near: Vicinity,
+) -> Result<Vec<Binding>> {
+    let mut bindings = bind(scope, matches, script.tables(), near).await?;
+    for binding in bindings.iter_mut().filter(|binding| script.is_file(&binding.name)) {
+        let is_it = |met: &&Match| met.asset.kind == AssetKind::File && met.name == binding.name;
+        let file = matches.of(&binding.name).find(is_it).map(|met| met.asset.clone());
+        (binding.table, binding.diagnostic, binding.is_file) = (file, None, true);
     }
     Ok(bindings)
 }

@@ -27,6 +27,7 @@ pub(super) type Placeholders = FxHashMap<(Option<SourceId>, String), AssetId>;
 pub(super) struct Tables<'a> {
     near: Vicinity,
     ids: FxHashMap<Path, AssetId>,
+    files: FxHashSet<Path>,
     placeholders: &'a mut Placeholders,
     replay: Replay,
     /// Each table whose name a renamed one has taken, with that one. The two are to be merged.
@@ -43,7 +44,9 @@ impl<'a> Tables<'a> {
         let ids = bindings
             .iter()
             .filter_map(|binding| Some((binding.name.clone(), binding.table.as_ref()?.id)));
-        Self { near, ids: ids.collect(), placeholders, replay, displaced: Vec::new() }
+        let files = bindings.iter().filter(|binding| binding.is_file);
+        let files = files.map(|binding| binding.name.clone()).collect();
+        Self { near, ids: ids.collect(), files, placeholders, replay, displaced: Vec::new() }
     }
 
     pub fn get(&self, name: &Path) -> Option<AssetId> {
@@ -56,11 +59,13 @@ impl<'a> Tables<'a> {
 
     /// The table with this name, or a new placeholder for it.
     pub fn require(&mut self, editor: &mut Editor<'_>, name: &Path) -> AssetId {
-        let Vicinity { source, case, .. } = self.near;
+        let (kind, source, case) = match self.files.contains(name) {
+            true => (AssetKind::File, None, CasePolicy::Sensitive),
+            false => (AssetKind::Table, self.near.source, self.near.case),
+        };
         *self.ids.entry(name.clone()).or_insert_with(|| {
             let made = self.placeholders.entry((source, case.fold(&name.to_string()).into_owned()));
-            *made
-                .or_insert_with(|| editor.create(AssetKind::Table, source, name, Origin::Sql, case))
+            *made.or_insert_with(|| editor.create(kind, source, name, Origin::Sql, case))
         })
     }
 

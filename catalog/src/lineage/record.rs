@@ -4,11 +4,17 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder, QuerySelect};
 use veinway_entities::{Json, asset, script};
+use veinway_lineage::Options;
 use veinway_model::{
     Action, AssetId, AssetKind, Diagnostic, DiagnosticKind, Origin, input::RecordSqlInput,
 };
 
-use super::{SqlAnalysis, analyze::parse, ddl::Replay, trace::Parsed};
+use super::{
+    SqlAnalysis,
+    analyze::{options, parse_stored, parse_with, variables},
+    ddl::Replay,
+    trace::Parsed,
+};
 use crate::{
     Caller, Catalog, Error, Result, Script, assets::Editor, check, sources::dialect_of,
     store::keyed,
@@ -29,7 +35,14 @@ impl Catalog {
         check::storable("sql", &input.sql)?;
         let source = self.store.read(caller.tenant).source_called(input.source.as_deref()).await?;
         let dialect = input.dialect.or(source.as_ref().map(dialect_of)).unwrap_or_default();
-        let script = parse(&input.sql, dialect, input.default_database.as_deref()).await?;
+        check::line("collection", input.collection.as_ref())?;
+        let options = Options {
+            variables: variables(input.variables)?,
+            is_shell: input.is_shell,
+            ..options(dialect, input.default_database.as_deref())?
+        };
+        let variables = Some(Json(options.variables.clone())).filter(|given| !given.is_empty());
+        let script = parse_with(&input.sql, options).await?;
 
         let mut editor = self.edit(caller, Action::RecordSql).await?;
         let asset_id = editor.declare(input.kind, &input.job, Origin::Api).await?;
@@ -43,6 +56,9 @@ impl Catalog {
             dialect,
             source_id,
             default_database: input.default_database,
+            variables,
+            is_shell: input.is_shell,
+            collection: input.collection,
             diagnostics: Json::default(),
             ddl_digest: 0,
             stale_since: None,
@@ -76,11 +92,7 @@ impl Catalog {
                 let round = rounds.entry(row.asset_id).and_modify(|round| *round += 1).or_default();
                 let replay =
                     if *round < MAX_REPLAYS { Replay::ChangedCreates } else { Replay::Nothing };
-                parsed.push((
-                    parse(&row.text, row.dialect, row.default_database.as_deref()).await,
-                    row,
-                    replay,
-                ));
+                parsed.push((parse_stored(&row).await, row, replay));
             }
 
             let mut editor = Editor::new(self.store.upkeep(caller.tenant).await?);

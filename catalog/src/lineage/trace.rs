@@ -10,7 +10,7 @@ use veinway_model::{AssetId, AssetKind, CasePolicy, DiagnosticKind, Origin};
 use super::{
     SqlAnalysis,
     analyze::analyze,
-    binding::{Binding, Vicinity, bind},
+    binding::{Binding, Vicinity, bind_script},
     ddl::{Placeholders, Replay, Tables},
     edges::{self, NewEdge},
     restate::EdgeChanges,
@@ -84,7 +84,7 @@ impl Editor<'_> {
                 is_confined: self[parsed.row.asset_id].kind == AssetKind::Table,
                 case: table_case(parsed.row.dialect),
             };
-            let bindings = bind(self.tx.read(), &matches, parsed.script.tables(), near).await?;
+            let bindings = bind_script(self.tx.read(), &matches, &parsed.script, near).await?;
             all.push(Bound { parsed, near, bindings });
         }
         let bindings = all.iter().flat_map(|bound| &bound.bindings);
@@ -157,8 +157,8 @@ impl Parsed {
             return;
         }
         row.changed_at = old.changed_at;
-        let has_same_names = (old.dialect, old.source_id, &old.default_database)
-            == (row.dialect, row.source_id, &row.default_database);
+        let has_same_names = (old.dialect, old.source_id, &old.default_database, &old.variables)
+            == (row.dialect, row.source_id, &row.default_database, &row.variables);
         if has_same_names && self.replay == Replay::All {
             (self.replay, row.ddl_digest) = (Replay::Again, old.ddl_digest);
         }

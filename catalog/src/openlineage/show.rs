@@ -175,6 +175,9 @@ impl Editor<'_> {
                     source_id: None,
                     default_database: None,
                     diagnostics: Json::default(),
+                    variables: None,
+                    is_shell: false,
+                    collection: None,
                     ddl_digest: 0,
                     stale_since: None,
                 });

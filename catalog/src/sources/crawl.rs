@@ -166,6 +166,9 @@ impl Catalog {
                     source_id: Some(source.id),
                     default_database: table.path.parent().map(String::from),
                     diagnostics: Default::default(),
+                    variables: None,
+                    is_shell: false,
+                    collection: None,
                     ddl_digest: 0,
                     stale_since: Some(editor.tx.revision()),
                 });

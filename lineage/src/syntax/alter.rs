@@ -28,7 +28,15 @@ const NOT_COLUMNS: &[&str] = &[
 
 impl Reader<'_, '_> {
     pub fn drop_statement(&mut self) -> Parsed<Vec<StatementKind>> {
-        if self.at_any(&["DATABASE", "SCHEMA"]) {
+        if self.at_any(&["DATABASE", "SCHEMA"])
+            && !self.at_any(&[
+                "DATABASE AUDIT",
+                "DATABASE SCOPED",
+                "DATABASE ENCRYPTION",
+                "DATABASE LINK",
+                "DATABASE ROLE",
+            ])
+        {
             return self.unsupported("dropping a database or schema").map(|()| Vec::new());
         }
         if !self.eat_any(RELATIONS) {
@@ -55,7 +63,10 @@ impl Reader<'_, '_> {
 
     /// Reads from the word `ALTER`.
     pub fn alter(&mut self) -> Parsed<Option<StatementKind>> {
-        let redefines = !self.ahead_is(1, "TABLE")
+        let is_other = ["TABLE", "DATABASE", "SERVER", "ROLE", "AUTHORIZATION", "INDEX", "TYPE"]
+            .iter()
+            .any(|kind| self.ahead_is(1, kind));
+        let redefines = !is_other
             && self.look_ahead(|reader| {
                 reader.skip(1);
                 reader.skip_until(|reader| reader.at("AS") || reader.at_next_statement())?;

@@ -6,6 +6,7 @@ use veinway_model::SqlDialect::*;
 
 use super::literal::is_time_unit;
 use super::reader::{Parsed, Reader, is_among};
+use super::structs::passed_on;
 use super::tree::{Expr, Form, Ident, Leaf, Text};
 use crate::name::Name;
 
@@ -40,7 +41,7 @@ const COMMON_TYPES: &[&str] = &[
 
 /// Functions that read tables which only a string names.
 #[rustfmt::skip]
-const RUN_TEXT: &[&str] = &[
+pub const RUN_TEXT: &[&str] = &[
     "CROSSTAB", "CROSSTAB2", "CROSSTAB3", "CROSSTAB4", "CONNECTBY", "DBLINK", "DBLINK_EXEC", "QUERY_TO_XML",
     "TABLE_TO_XML", "TS_STAT", "OPENQUERY", "OPENROWSET", "EXTERNAL_QUERY", "QUERY_TABLE", "POSTGRES_QUERY",
     "MYSQL_QUERY",
@@ -50,6 +51,9 @@ pub struct Argument {
     pub form: Form,
     text: Text,
     first_leaf: usize,
+    /// The index of its first token.
+    start: usize,
+    keeps_fields: bool,
 }
 
 impl Reader<'_, '_> {
@@ -78,6 +82,7 @@ impl Reader<'_, '_> {
         }
         self.report_sql_in_text(&function);
         self.skip_leading_non_value(&function)?;
+        let hid_fields = self.grammar.hides_fields.get();
         let mut arguments = self.arguments(Token::RParen)?;
         if let Some(index) = self.non_value_argument(&function, &arguments) {
             let end = arguments.get(index + 1).map_or(self.leaf_count(), |next| next.first_leaf);
@@ -91,6 +96,10 @@ impl Reader<'_, '_> {
             }
         }
         self.call_suffixes()?;
+        let passed_on = passed_on(&function, arguments.len());
+        let keeps_fields =
+            passed_on.is_some_and(|passed| arguments[passed].iter().all(|one| one.keeps_fields));
+        self.grammar.hides_fields.set(hid_fields || !keeps_fields);
         let is_cast =
             is_among(function.text(), &["CAST", "TRY_CAST", "SAFE_CAST"]) && !arguments.is_empty();
         Ok(if is_cast { arguments.swap_remove(0).form.cast() } else { Form::Call(function) })
@@ -155,7 +164,7 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn call_suffixes(&mut self) -> Parsed<()> {
+    pub fn call_suffixes(&mut self) -> Parsed<()> {
         loop {
             if self.at_token(Token::LParen) && self.dialect() == Clickhouse {
                 self.skip(1);
@@ -215,8 +224,17 @@ impl Reader<'_, '_> {
         {}
         while *self.peek(0) != close {
             let (start, first_leaf) = (self.index(), self.leaf_count());
+            let hid_fields = self.grammar.hides_fields.take();
             let form = self.argument(&close)?;
-            arguments.push(Argument { form, text: self.text_since(start), first_leaf });
+            let keeps_fields = !self.grammar.hides_fields.get();
+            self.grammar.hides_fields.set(hid_fields || !keeps_fields);
+            arguments.push(Argument {
+                form,
+                text: self.text_since(start),
+                first_leaf,
+                start,
+                keeps_fields,
+            });
             if *self.peek(0) == close || self.eat_token(Token::Comma) {
                 continue;
             }
@@ -320,15 +338,34 @@ impl Reader<'_, '_> {
 
     /// The arguments of a function that makes rows, each as an expression of its own.
     pub fn separate_arguments(&mut self) -> Parsed<Vec<Expr>> {
+        self.each_argument(|_, _, value| value)
+    }
+
+    /// The same, each with the name before its `=>`.
+    pub fn named_arguments(&mut self) -> Parsed<Vec<(Option<Name>, Expr)>> {
+        self.each_argument(|reader, start, value| {
+            let [name, mark] = [start, start + 1].map(|index| &reader.parser.token_at(index).token);
+            match (name, mark) {
+                (Token::Word(name), Token::RArrow | Token::Assignment) => {
+                    (Some(Name::new(&name.value)), value)
+                }
+                _ => (None, value),
+            }
+        })
+    }
+
+    fn each_argument<T>(&mut self, make: impl Fn(&Self, usize, Expr) -> T) -> Parsed<Vec<T>> {
         self.expect_token(Token::LParen)?;
         let arguments = self.arguments(Token::RParen)?;
         let mut leaves = self.grammar.leaves.borrow_mut();
-        let separate = |Argument { form, text, first_leaf }| Expr {
-            text,
-            form,
-            leaves: leaves.drain(first_leaf..).collect(),
+        let separate = |Argument { form, text, first_leaf, start, keeps_fields }| {
+            make(
+                self,
+                start,
+                Expr { text, form, leaves: leaves.drain(first_leaf..).collect(), keeps_fields },
+            )
         };
-        let mut arguments: Vec<Expr> = arguments.into_iter().rev().map(separate).collect();
+        let mut arguments: Vec<T> = arguments.into_iter().rev().map(separate).collect();
         arguments.reverse();
         Ok(arguments)
     }

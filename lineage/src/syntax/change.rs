@@ -1,6 +1,7 @@
 //! `UPDATE`, `DELETE` and `MERGE`.
 
 use sqlparser::tokenizer::Token;
+use veinway_model::DiagnosticKind;
 use veinway_model::SqlDialect::*;
 
 use super::insert::OVERRIDING;
@@ -106,6 +107,16 @@ impl Reader<'_, '_> {
     }
 
     pub fn assignment(&mut self) -> Parsed<Assignment> {
+        if self.dialect() == Tsql && self.at_token(Token::AtSign) {
+            let message = "a variable that an UPDATE sets is not traced".to_owned();
+            self.report(DiagnosticKind::Unsupported, self.position(), message);
+            self.skip(3);
+            // `@name = column = value` also sets the column.
+            if *self.peek(1) != Token::Eq {
+                let values = Term::Values(vec![vec![self.expr()?]]).into();
+                return Ok(Assignment { columns: Vec::new(), values });
+            }
+        }
         let is_row = self.at_token(Token::LParen);
         let columns = self.one_or_list(Self::dotted)?;
         while self.at_token(Token::LBracket) {
@@ -141,7 +152,7 @@ impl Reader<'_, '_> {
     }
 
     fn merge(&mut self, _: &mut Write) -> Parsed<Action> {
-        let evolves = self.eat("WITH SCHEMA EVOLUTION") || self.grammar.evolves_schemas.get();
+        let evolves = self.eat("WITH SCHEMA EVOLUTION") || self.state().evolves_schemas.get();
         self.eat("INTO");
         let target = self.factor(false)?;
         self.expect("USING")?;

@@ -93,11 +93,14 @@ impl Reader<'_, '_> {
 
     pub fn table_elements(&mut self) -> Parsed<Elements> {
         let mut elements = Elements::default();
-        let mut key = FxHashSet::<Name>::default();
+        let (mut key, mut is_partial) = (FxHashSet::<Name>::default(), false);
         self.expect_token(Token::LParen)?;
         while !self.eat_token(Token::RParen) {
             if self.eat("LIKE") {
                 elements.like = Some(self.table_name()?);
+            } else if self.at_fragment() && matches!(self.peek(1), Token::Comma | Token::RParen) {
+                self.skip_fragment();
+                is_partial = true;
             } else if self.at_constraint() {
                 self.skip_until(|reader| {
                     reader.at("PRIMARY KEY") || reader.at_token(Token::Comma)
@@ -115,6 +118,9 @@ impl Reader<'_, '_> {
             if !self.eat_token(Token::Comma) && !self.at_token(Token::RParen) {
                 return self.expected("`,` or `)`");
             }
+        }
+        if is_partial {
+            return Ok(Elements::default());
         }
         for column in
             elements.columns.iter_mut().filter(|column| key.contains(&Name::new(&column.name)))

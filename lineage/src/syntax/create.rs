@@ -19,6 +19,8 @@ const ROUTINES: &[&str] = &[
     "RULE",
     "TASK",
     "PIPE",
+    "ALERT",
+    "TYPE BODY",
 ];
 
 /// What else can be created, and holds no lineage.
@@ -26,7 +28,10 @@ const ROUTINES: &[&str] = &[
 const OTHER_OBJECTS: &[&str] = &[
     "SCHEMA", "DATABASE", "CATALOG", "NAMESPACE", "SEQUENCE", "TYPE", "DOMAIN", "EXTENSION", "ROLE", "USER",
     "AGGREGATE", "OPERATOR", "STAGE", "FORMAT", "POLICY", "SERVER", "STATISTICS", "COLLATION", "CAST", "TABLESPACE",
-    "WAREHOUSE", "PUBLICATION", "LANGUAGE", "SEARCH", "INTEGRATION", "TAG",
+    "WAREHOUSE", "PUBLICATION", "LANGUAGE", "SEARCH", "INTEGRATION", "TAG", "LOGIN", "KEY", "CERTIFICATE", "CREDENTIAL",
+    "PARTITION", "XML", "FULLTEXT CATALOG", "DATA SOURCE", "DIRECTORY", "VOLUME", "SECRET", "SHARE", "RESOURCE", "GROUP",
+    "CONTEXT", "PROFILE", "NETWORK", "COMPUTE POOL", "IMAGE REPOSITORY", "GIT REPOSITORY", "WIDGET", "DIMENSION",
+    "EVENT SESSION", "AUDIT", "CONNECTION", "MATERIALIZED VIEW LOG", "DATA WRAPPER", "ASSEMBLY", "QUEUE", "SERVICE", "CONTRACT", "ENDPOINT", "ROUTE", "STREAMLIT", "APPLICATION", "LIBRARY",
 ];
 
 impl Create {
@@ -39,6 +44,7 @@ impl Create {
             or_replace: false,
             columns: Vec::new(),
             partitions: Vec::new(),
+            moves_partitions: false,
             unfilled: Vec::new(),
             comment: None,
             like: None,
@@ -70,8 +76,18 @@ impl Reader<'_, '_> {
         let (start, mut table_type, mut recursive) = (self.index(), TableType::Managed, false);
         self.skip(1);
         while !self.at_any(&["TABLE", "VIEW"]) || self.at("TABLE FUNCTION") {
-            if self.at_any(ROUTINES) {
-                return self.routine().map(|()| None);
+            if self.at_any(ROUTINES) && !self.at_any(&["EVENT SESSION", "EVENT TABLE"]) {
+                self.note_routine(start);
+                return self.routine(Some(start));
+            } else if self.at("FLOW") {
+                return self.flow().map(Some);
+            } else if self.at_any(&["STREAM", "SYNONYM"]) && !self.ahead_is(1, "TABLE") {
+                return self.stand_in().map(Some);
+            } else if self.eat("DEFINER") {
+                self.skip_until(|reader| {
+                    reader.at_any(ROUTINES) || reader.at_any(&["VIEW", "SQL SECURITY"])
+                })?;
+                continue;
             } else if self.at("INDEX") {
                 return self.skip_index(start).map(|()| None);
             } else if self.at_any(OTHER_OBJECTS) {
@@ -109,13 +125,15 @@ impl Reader<'_, '_> {
     pub fn definition(&mut self, create: &mut Create) -> Parsed<()> {
         // Only the first group can be the columns, and only while no option has claimed it.
         let mut expects_columns = true;
-        while !self.at_next_statement() {
+        let mut is_hive_table = matches!(self.dialect(), Hive | Spark | Generic);
+        while self.at_definition_query() || !self.at_next_statement() {
             let follows_word =
                 self.index() > 0 && matches!(self.parser.get_current_token().token, Token::Word(_));
             if self.at_definition_query() {
                 self.eat("AS");
                 self.skip_locking()?;
                 create.query = Some(self.query()?);
+                create.moves_partitions = is_hive_table;
                 return self.after_definition_query();
             } else if self.at_token(Token::LParen)
                 && (expects_columns
@@ -141,6 +159,20 @@ impl Reader<'_, '_> {
                 let original = self.table_name()?;
                 create.query = Some(Query::of_table(original.clone()));
                 create.like = Some(original);
+                self.skip_table_options()?;
+            } else if self.at_any(&["USING", "STORED BY"]) {
+                // The table formats keep partition columns where they are declared.
+                self.skip(1 + usize::from(self.at("STORED")));
+                let format =
+                    self.name_text().map_or(String::new(), |(name, _)| name.to_lowercase());
+                is_hive_table = matches!(self.dialect(), Hive | Spark | Databricks | Generic)
+                    && !["delta", "iceberg", "paimon"].iter().any(|kept| format.contains(kept));
+            } else if self.at("AS")
+                && self.look_ahead(|reader| reader.expect("AS").map(|()| reader.at_fragment()))
+            {
+                self.skip(1);
+                self.skip_fragment();
+                return Ok(());
             } else if self.at("AS")
                 && matches!(self.dialect(), Clickhouse | Teradata)
                 && *self.peek(2) != Token::LParen
@@ -158,6 +190,10 @@ impl Reader<'_, '_> {
                     .collect();
             } else if let Some(comment) = self.comment()? {
                 create.comment = Some(comment);
+            } else if self.dialect() == Tsql
+                && self.eat_any(&["AS NODE", "AS EDGE", "AS FILETABLE"])
+            {
+                // Kinds of table that have columns of their own besides.
             } else if self.at_any(&["STORED AS", "NULL DEFINED AS", "STORE AS"]) {
                 self.skip_until(|reader| reader.at("AS"))?;
                 self.skip(1);
@@ -169,6 +205,7 @@ impl Reader<'_, '_> {
             }
             expects_columns = false;
         }
+        create.moves_partitions = is_hive_table;
         let is_view = matches!(create.table_type, TableType::View | TableType::MaterializedView);
         if is_view && create.query.is_none() && !matches!(self.dialect(), Spark | Databricks) {
             return self.expected("AS and a query");
@@ -177,13 +214,9 @@ impl Reader<'_, '_> {
     }
 
     fn at_definition_query(&self) -> bool {
-        let is_cte = self.at("WITH")
-            && (self.ahead_is(2, "AS") && *self.peek(3) == Token::LParen
-                || self.ahead_is(1, "RECURSIVE"));
         self.at("AS") && self.at_query_in_parentheses(1)
             || self.at_any(&["AS LOCKING", "AS LOCK"])
-            || self.at("SELECT")
-            || is_cte
+            || self.dialect() != Tsql && (self.at("SELECT") || self.at_cte())
             || self.at_token(Token::LParen)
                 && self.at_query_in_parentheses(0)
                 && !self.ahead_is(1, "FROM")
@@ -211,42 +244,5 @@ impl Reader<'_, '_> {
             return self.skip_list_item().map(|()| None);
         }
         Ok(Some(ObservedColumn { is_partition_key: true, ..self.column_definition()? }))
-    }
-
-    /// The body of a T-SQL procedure is traced as ordinary statements. Other bodies are skipped.
-    fn routine(&mut self) -> Parsed<()> {
-        if self.dialect() == Tsql && self.at_any(&["PROCEDURE", "PROC"]) {
-            self.skip_until(|reader| reader.at("AS") && reader.starts_tsql_statement(1))?;
-            return self.expect("AS");
-        }
-        let (at, kind) = (self.position(), self.word(0).to_uppercase());
-        let mut depth = 0_usize;
-        while !self.at_token(Token::EOF) && (depth > 0 || !self.at_end()) && !self.at("GO") {
-            if self.eat_any(&[
-                "END IF",
-                "END LOOP",
-                "END WHILE",
-                "END REPEAT",
-                "END FOR",
-                "BEGIN TRAN",
-                "BEGIN TRANSACTION",
-            ]) {
-                continue;
-            } else if self.eat_any(&["END CASE", "END"]) {
-                depth = depth.saturating_sub(1);
-                continue;
-            }
-            depth += usize::from(self.at_any(&["BEGIN", "CASE"]));
-            self.skip(1);
-        }
-        // These dialects only register a class.
-        if !(kind == "FUNCTION" && matches!(self.dialect(), Hive | Spark | Flink)) {
-            self.report(
-                veinway_model::DiagnosticKind::Unsupported,
-                at,
-                format!("the body of a {kind} is not traced"),
-            );
-        }
-        Ok(())
     }
 }

@@ -131,25 +131,48 @@ impl Reader<'_, '_> {
             let function = self.make_ident("unnest", false);
             self.skip(2);
             Source::Generator(self.generator(function)?)
-        } else if self.at_call("TABLE") && *self.peek(3) != Token::RParen
+        } else if self.at_call("TABLE") && !self.word(2).is_empty()
+            || self.at_call("TABLE")
+                && self.dialect() != Snowflake
+                && *self.peek(3) != Token::RParen
             || self.at_call("STREAM") && matches!(self.dialect(), Spark | Databricks)
         {
+            // Oracle's `TABLE(collection)` gives the elements of a value.
+            if self.dialect() == Oracle
+                && self.look_ahead(|reader| {
+                    reader.skip(2);
+                    Ok(reader.at("CAST")
+                        || reader.at_query(0)
+                        || reader.dotted().is_ok() && reader.at_token(Token::RParen))
+                })
+            {
+                let function = self.make_ident("table", false);
+                self.skip(1);
+                return Ok(Factor {
+                    source: Source::Generator(self.generator(function)?),
+                    alias: None,
+                });
+            }
             self.skip(1);
             return self.parenthesized(|reader| reader.nested(|reader| reader.source(true)));
-        } else if self.at_token(Token::AtSign) && self.dialect() == Snowflake {
-            self.stage()?
+        } else if matches!(self.dialect(), Snowflake | Databricks)
+            && let Some(file) = self.file()
+        {
+            self.skip_group_if_any()?;
+            Source::Table(file)
         } else {
             if self.at("ONLY") && self.dialect() == Postgres
                 || self.at("STREAM") && self.dialect() == Databricks
             {
                 self.skip(1);
             }
+            self.skip(usize::from(self.dialect() == Tsql && self.at_token(Token::DoubleColon)));
             if self.ends_select_item(0) && !self.at("START") && *self.peek(1) != Token::Period {
                 return self.expected("a table");
             }
-            let mut parts = self.table_parts()?;
+            let parts = self.table_parts()?;
             if self.at_token(Token::LParen) && !self.at_bare_hint() {
-                Source::Generator(self.generator(parts.swap_remove(parts.len() - 1))?)
+                self.table_function(parts)?
             } else {
                 // Postgres's `t*` also reads the tables that inherit from `t`.
                 self.skip(usize::from(self.dialect() == Postgres && self.at_token(Token::Mul)));
@@ -280,6 +303,7 @@ impl Reader<'_, '_> {
     pub fn at_alias(&self) -> bool {
         let starts_clause = || {
             self.ends_select_item(0)
+                || self.at_fragment()
                 || self.join_length().is_some()
                 || self.at_reshape()
                 || self.at_any(&["SET", "MATCH_CONDITION", "DEFAULT VALUES"])

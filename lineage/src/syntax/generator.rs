@@ -1,10 +1,22 @@
 //! Functions that make rows, and the clauses that call them.
 
 use sqlparser::tokenizer::Token;
+use veinway_model::DiagnosticKind;
+use veinway_model::SqlDialect::*;
 
-use super::reader::{Parsed, Reader};
+use super::call::RUN_TEXT;
+use super::reader::{Parsed, Reader, is_among};
 use super::tree::*;
 use crate::name::Name;
+
+/// The engines' own functions that make rows of nothing but their arguments.
+#[rustfmt::skip]
+const SELF_CONTAINED: &[&str] = &[
+    "unnest", "explode", "explode_outer", "posexplode", "inline", "stack", "flatten", "generate_series", "range",
+    "generate_subscripts", "generator", "numbers", "sequence", "values", "string_split", "split_to_table",
+    "strtok_split_to_table", "string_to_table", "regexp_split_to_table", "regexp_matches", "openjson", "xmltable",
+    "to_tsquery", "plainto_tsquery", "generateRandom", "zeros",
+];
 
 impl Reader<'_, '_> {
     pub fn generator(&mut self, function: Ident) -> Parsed<Generator> {
@@ -85,26 +97,48 @@ impl Reader<'_, '_> {
         Ok(Join::new(JoinKind::Array, Source::Generator(generator), None))
     }
 
-    /// A Snowflake stage, whose files have no lineage.
-    pub fn stage(&mut self) -> Parsed<Source> {
-        let function = self.make_ident("stage", false);
-        self.skip(1);
-        while self.touches(0)
-            && !matches!(
-                self.peek(0),
-                Token::Comma | Token::LParen | Token::RParen | Token::SemiColon
-            )
-        {
-            self.skip(1);
+    /// Reads from the parenthesis after a function's name.
+    pub fn table_function(&mut self, mut name: Vec<Ident>) -> Parsed<Source> {
+        if let Some(call) = self.users_call(&name)? {
+            self.eat("WITH ORDINALITY");
+            return Ok(Source::Call(call));
         }
-        self.skip_group_if_any()?;
-        Ok(Source::Generator(Generator {
-            function,
-            text: Text::default(),
-            arguments: Vec::new(),
-            columns: Vec::new(),
-            counter: None,
-        }))
+        let function = name.pop().expect("a name has a part");
+        if let Some(file) = self.files_read_by(&function)? {
+            return Ok(Source::Table(file));
+        }
+        let is_method = self.dialect() == Tsql && function.name.is("nodes") && !name.is_empty();
+        let mut generator = self.generator(function)?;
+        let has_input = |argument: &Expr| {
+            argument
+                .leaves
+                .iter()
+                .any(|leaf| !matches!(leaf, Leaf::Constant(_) | Leaf::Variable(..)))
+        };
+        let own = generator.function.name.text();
+        let is_users = matches!(self.dialect(), Tsql | Bigquery)
+            && name
+                .first()
+                .is_some_and(|schema| !is_among(schema.name.text(), &["sys", "ml", "ai"]));
+        // These tell of the engine itself, as its views do.
+        let is_catalogs = name.last().is_some_and(|schema| {
+            is_among(schema.name.text(), &["sys", "information_schema", "pg_catalog"])
+        }) || own.starts_with("pg_");
+        if is_method {
+            generator.arguments.push(Expr { leaves: vec![Leaf::Column(name)], ..Expr::default() });
+        } else if is_users
+            || !is_catalogs
+                && !generator.arguments.iter().any(has_input)
+                && !is_among(own, SELF_CONTAINED)
+                && !is_among(own, RUN_TEXT)
+                && !own.to_lowercase().starts_with("json")
+        {
+            let message = format!(
+                "the table function `{own}` has no definition here, so what it reads is unknown"
+            );
+            self.report(DiagnosticKind::Unresolved, generator.function.at, message);
+        }
+        Ok(Source::Generator(generator))
     }
 
     /// `TABLE t` or `TABLE(t)`, as an argument.

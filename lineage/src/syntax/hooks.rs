@@ -5,36 +5,39 @@
 
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use sqlparser::ast::{Expr as SqlExpr, Value};
 use sqlparser::dialect::{Dialect, Precedence};
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
-use veinway_model::{Diagnostic, SqlDialect};
+use veinway_model::SqlDialect;
 
 use super::reader::{Parsed, Reader, bare_word, is_among};
-use super::tables::TableNames;
-use super::tree::{Expr, Form, Leaf, Text};
-use crate::Omission;
+use super::state::State;
+use super::tree::{Expr, Form, Leaf, Stretch};
 use crate::name::Name;
+use crate::source::Lines;
 
 #[derive(Debug)]
 pub struct Grammar {
+    pub state: Rc<State>,
     pub sql: Arc<str>,
+    /// Which of the script's sources `sql` is.
+    pub source: u32,
+    pub lines: Lines,
     pub dialect: SqlDialect,
-    pub texts: Vec<Text>,
-    pub tables: RefCell<TableNames>,
-    pub diagnostics: RefCell<Vec<Diagnostic>>,
-    pub omissions: RefCell<Vec<Omission>>,
-    pub depth: Cell<usize>,
+    pub texts: Vec<Stretch>,
     /// The furthest token from which the reader has gone back.
     pub furthest: Cell<usize>,
     /// The leaves of every expression that is being read, outermost first.
     pub leaves: RefCell<Vec<Leaf>>,
     pub lambda_parameters: RefCell<Vec<Name>>,
-    /// Delta's `autoMerge` setting, which gives every later `MERGE` schema evolution.
-    pub evolves_schemas: Cell<bool>,
+    /// Whether the expression that is being read has passed a struct to a function that may change it.
+    pub hides_fields: Cell<bool>,
+    /// How many `?` have been read.
+    pub placeholders: Cell<usize>,
     /// The tokens and form of the operand that ended last.
     last_operand: RefCell<(Range<usize>, Form)>,
     /// Makes the next call of the infix hook decline, so that sqlparser reads the operator.
@@ -42,19 +45,26 @@ pub struct Grammar {
 }
 
 impl Grammar {
-    pub fn new(sql: Arc<str>, dialect: SqlDialect, texts: Vec<Text>, tables: TableNames) -> Self {
+    pub fn new(
+        state: Rc<State>,
+        sql: Arc<str>,
+        source: u32,
+        lines: Lines,
+        dialect: SqlDialect,
+        texts: Vec<Stretch>,
+    ) -> Self {
         Self {
+            state,
             sql,
+            source,
+            lines,
             dialect,
             texts,
-            tables: RefCell::new(tables),
-            diagnostics: RefCell::default(),
-            omissions: RefCell::default(),
-            depth: Cell::default(),
             furthest: Cell::default(),
             leaves: RefCell::default(),
             lambda_parameters: RefCell::default(),
-            evolves_schemas: Cell::default(),
+            hides_fields: Cell::default(),
+            placeholders: Cell::default(),
             last_operand: RefCell::default(),
             delegating: Cell::default(),
         }
@@ -116,6 +126,9 @@ impl Dialect for Grammar {
         let outcome = match length {
             Some(length) => {
                 reader.skip(length);
+                if reader.at_table_after_in() {
+                    return Some(reader.table_after_in().map(|()| blank()));
+                }
                 reader.parser.parse_subexpr(precedence).map(drop)
             }
 
@@ -207,9 +220,26 @@ impl Reader<'_, '_> {
     /// Makes one expression of all that `read` reads.
     pub fn capture(&mut self, read: impl FnOnce(&mut Self) -> Parsed<Form>) -> Parsed<Expr> {
         let (start, first_leaf) = (self.index(), self.leaf_count());
+        let outer = self.grammar.hides_fields.take();
         let form = read(self);
+        let keeps_fields = !self.grammar.hides_fields.replace(outer);
         let leaves = self.grammar.leaves.borrow_mut().drain(first_leaf..).collect();
-        Ok(Expr { text: self.text_since(start), form: form?, leaves })
+        Ok(Expr { text: self.text_since(start), form: form?, leaves, keeps_fields })
+    }
+
+    /// ClickHouse and SQLite let a table's name stand after `IN`.
+    fn at_table_after_in(&self) -> bool {
+        matches!(self.dialect(), SqlDialect::Clickhouse | SqlDialect::Sqlite)
+            && is_among(bare_word(&self.parser.get_current_token().token), &["IN"])
+            && matches!(self.peek(0), Token::Word(_))
+            && !matches!(self.peek(1), Token::LParen | Token::LBracket)
+            && !self.at_template()
+    }
+
+    fn table_after_in(&mut self) -> Parsed<()> {
+        let table = self.table_name()?;
+        self.record(Leaf::Set(table));
+        Ok(())
     }
 
     pub fn record(&self, leaf: Leaf) {

@@ -18,7 +18,7 @@ pub const OVERRIDING: &[&str] = &["OVERRIDING SYSTEM VALUE", "OVERRIDING USER VA
 
 impl Write {
     pub fn new(at: Position, action: Action) -> Self {
-        Self { at, action, returning: Vec::new(), returning_into: None }
+        Self { at, action, returning: Vec::new(), returning_into: None, variables: Vec::new() }
     }
 }
 
@@ -38,11 +38,12 @@ impl Reader<'_, '_> {
             || self.dialect() == Clickhouse
                 && self.at_any(&["INTO FUNCTION", "INTO TABLE FUNCTION"]);
         let target = if to_files {
-            self.report_files();
+            self.eat_any(&["LOCAL DIRECTORY", "DIRECTORY"]);
+            let file = self.file_target();
             self.skip_until(|reader| {
                 reader.at_query_in_parentheses(0) && !reader.at("WITH SERDEPROPERTIES")
             })?;
-            None
+            file
         } else {
             Some(InsertTarget { overwrites, ..self.insert_target()? })
         };
@@ -66,6 +67,7 @@ impl Reader<'_, '_> {
                 let row = self.list(pair)?;
                 (Some(target), Some(Term::Values(vec![row]).into()))
             }
+            (target, None) if self.skip_fragment() => (target, None),
             (target, None) if self.eat("DEFAULT VALUES") => (target, None),
             (target, None) if self.at_any(&["EXEC", "EXECUTE", "FORMAT"]) => {
                 self.unsupported("the source of this INSERT")?;
@@ -80,7 +82,7 @@ impl Reader<'_, '_> {
 
     fn insert_target(&mut self) -> Parsed<InsertTarget> {
         self.skip_top()?;
-        self.eat("INTO");
+        self.eat_any(&["ONCE INTO", "INTO ONCE", "INTO"]);
         if matches!(self.peek(1), Token::Word(_)) && !self.at_query(1) {
             self.eat("TABLE");
         }
@@ -209,13 +211,15 @@ impl Reader<'_, '_> {
     }
 
     pub fn returning(&mut self, write: &mut Write) -> Parsed<()> {
-        if self.eat_any(&["RETURNING", "OUTPUT", "THEN RETURN"]) {
+        if self.eat_any(&["RETURNING", "OUTPUT", "THEN RETURN"])
+            || self.dialect() == Oracle && self.eat("RETURN")
+        {
             write.returning = self.select_items()?;
             if self.dialect() == Tsql && self.eat("INTO") {
                 write.returning_into =
                     Some(InsertTarget::new(self.table_name()?, self.column_list()?));
-            } else if self.eat("INTO") {
-                self.list(Self::variable)?;
+            } else if self.eat_any(&["INTO STRICT", "INTO", "BULK COLLECT INTO"]) {
+                write.variables = self.targets()?;
             }
         }
         Ok(())

@@ -1,13 +1,11 @@
 //! Each dialect's quotes, comments and name characters, for sqlparser's tokenizer.
 
 use std::any::TypeId;
-use std::iter::Peekable;
-use std::str::Chars;
 
-use sqlparser::dialect::{
-    BigQueryDialect, Dialect, PostgreSqlDialect, RedshiftSqlDialect, SnowflakeDialect,
-};
+use sqlparser::dialect::{BigQueryDialect, Dialect, PostgreSqlDialect, SnowflakeDialect};
 use veinway_model::SqlDialect::{self, *};
+
+use crate::dialect::has_backslash_escapes;
 
 #[derive(Debug)]
 pub struct Lexicon(pub SqlDialect);
@@ -46,17 +44,6 @@ impl Dialect for Lexicon {
         }
     }
 
-    fn is_nested_delimited_identifier_start(&self, ch: char) -> bool {
-        self.0 == Redshift && ch == '['
-    }
-
-    fn peek_nested_delimited_identifier_quotes(
-        &self,
-        chars: Peekable<Chars<'_>>,
-    ) -> Option<(char, Option<char>)> {
-        RedshiftSqlDialect {}.peek_nested_delimited_identifier_quotes(chars)
-    }
-
     fn is_custom_operator_part(&self, ch: char) -> bool {
         // Without `-` and `/`, a comment that touches an operator stays a comment.
         self.0 == Postgres
@@ -65,10 +52,7 @@ impl Dialect for Lexicon {
     }
 
     fn supports_string_literal_backslash_escape(&self) -> bool {
-        matches!(
-            self.0,
-            Mysql | Hive | Spark | Databricks | Snowflake | Bigquery | Redshift | Clickhouse
-        )
+        has_backslash_escapes(self.0)
     }
 
     fn supports_string_escape_constant(&self) -> bool {

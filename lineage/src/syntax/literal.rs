@@ -33,6 +33,21 @@ pub fn is_string(token: &Token) -> bool {
     )
 }
 
+/// The text in a string of characters.
+#[rustfmt::skip]
+pub fn string_value(token: &Token) -> Option<&str> {
+    use Token::*;
+    match token {
+        SingleQuotedString(text) | DoubleQuotedString(text) | TripleSingleQuotedString(text)
+        | TripleDoubleQuotedString(text) | SingleQuotedRawStringLiteral(text) | DoubleQuotedRawStringLiteral(text)
+        | TripleSingleQuotedRawStringLiteral(text) | TripleDoubleQuotedRawStringLiteral(text)
+        | NationalStringLiteral(text) | EscapedStringLiteral(text) | UnicodeStringLiteral(text) => Some(text),
+        DollarQuotedString(string) => Some(&string.value),
+        QuoteDelimitedStringLiteral(string) | NationalQuoteDelimitedStringLiteral(string) => Some(&string.value),
+        _ => None,
+    }
+}
+
 impl Reader<'_, '_> {
     /// A constant of `length` tokens and then any strings, which some dialects join.
     pub fn literal(&mut self, length: usize) -> Form {

@@ -21,6 +21,11 @@ const HARMLESS_CHANGES: &[&str] = &["COMMENT", "SET DEFAULT", "SET STATISTICS"];
 const ROW_ACTIONS: &[&str] =
     &["DROP PARTITION", "DROP IF EXISTS PARTITION", "TRUNCATE PARTITION", "SET LOCATION"];
 const HARMLESS_OBJECTS: &[&str] = &["INDEX", "STATISTICS", "SESSION", "WAREHOUSE"];
+/// Statements that move no data, and that a table's users may still notice.
+const WITH_EFFECTS: &[&str] = &[
+    "REVOKE", "DENY", "SYSTEM", "DBCC", "ENABLE", "DISABLE", "REASSIGN", "PURGE", "REMOVE", "RM",
+    "REVERT",
+];
 const CONSTRAINTS: &[&str] = &["UNIQUE", "CHECK", "PRIMARY KEY", "REFERENCES"];
 
 /// What comes before the name in a statement that looks after a table. Longer phrases come first.
@@ -81,11 +86,11 @@ impl Reader<'_, '_> {
 
     /// Skips a statement that moves no data, from its verb.
     pub fn skip_upkeep(&mut self) -> Parsed<()> {
-        let (start, takes_rights) = (self.index(), self.at_any(&["REVOKE", "DENY"]));
+        let (start, has_effects) = (self.index(), self.at_any(WITH_EFFECTS));
         let subject = self.upkeep_subject().ok().flatten();
         self.seek(start + 1);
         self.skip_statement()?;
-        if takes_rights {
+        if has_effects {
             self.omit(None, start, Reach::Unknown);
         } else {
             self.omit(subject, start, Reach::Nothing);
@@ -164,15 +169,27 @@ impl Reader<'_, '_> {
         Ok((table, columns_in(self.index_keys().unwrap_or_default())))
     }
 
+    /// Notes the routine whose `CREATE` is at `start`. It may replace one that others call.
+    pub fn note_routine(&mut self, start: usize) {
+        let verb = self.index();
+        self.look_ahead(|reader| {
+            reader.skip(1 + usize::from(reader.ahead_is(1, "BODY")));
+            let named = reader.routine_name().map(|_| true);
+            reader.seek(reader.index().max(verb + 1));
+            reader.omit(None, start, Reach::Unknown);
+            named
+        });
+    }
+
     fn omit(&self, subject: Option<Subject>, start: usize, reach: Reach) {
         let (table, columns) = subject.unzip();
         let columns = columns.unwrap_or_default();
-        let table = table.map(|table| self.grammar.tables.borrow().paths()[table.id].clone());
+        let table = table.map(|table| self.state().tables.borrow().paths()[table.id].clone());
         let (text, line) =
             (excerpt(self.written_since(start), MAX_TEXT_BYTES), self.position_of(start).line);
         let omission =
             Omission { table, columns, words: self.words_since(start), text, line, reach };
-        self.grammar.omissions.borrow_mut().push(omission);
+        self.state().omissions.borrow_mut().push(omission);
     }
 
     fn words_since(&self, start: usize) -> Vec<Path> {

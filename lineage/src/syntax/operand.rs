@@ -6,8 +6,8 @@ use veinway_model::SqlDialect::*;
 
 use super::literal::{is_string, is_time_unit};
 use super::reader::{Parsed, Reader, bare_word, is_among};
-use super::tokens::is_templated;
 use super::tree::{Form, Ident, Leaf, Term};
+use crate::container::holds_value;
 use crate::name::Name;
 
 /// Words that end an expression rather than start one.
@@ -37,13 +37,21 @@ const LITERAL_TYPES: &[&str] = &[
 
 impl Reader<'_, '_> {
     pub fn operand(&mut self) -> Parsed<Form> {
-        let first_leaf = self.leaf_count();
+        let hid_fields = self.grammar.hides_fields.take();
+        let form = self.primary_and_suffixes();
+        self.grammar.hides_fields.update(|hides| hides || hid_fields);
+        form
+    }
+
+    fn primary_and_suffixes(&mut self) -> Parsed<Form> {
+        let (start, first_leaf) = (self.index(), self.leaf_count());
         let mut form = self.primary()?;
         loop {
             let field = match (self.peek(0), self.peek(1)) {
                 (Token::DoubleColon, _) => {
                     self.skip(1);
                     self.data_type()?;
+                    self.grammar.hides_fields.set(true);
                     form = form.cast();
                     continue;
                 }
@@ -54,14 +62,20 @@ impl Reader<'_, '_> {
                 }
                 (Token::LBracket, _) => {
                     self.skip(1);
+                    let hid_fields = self.grammar.hides_fields.get();
                     self.arguments(Token::RBracket)?;
+                    self.grammar.hides_fields.set(hid_fields);
                     None
                 }
                 (Token::LParen, Token::Plus) if *self.peek(2) == Token::RParen => {
                     self.skip(3);
                     continue;
                 }
-                (Token::LParen, _) if self.dialect() == Teradata => {
+                // Teradata's attributes, or an element of a PL/SQL collection.
+                (Token::LParen, _)
+                    if self.dialect() == Teradata
+                        || self.dialect() == Oracle && self.context().is_procedural =>
+                {
                     self.skip_item()?;
                     continue;
                 }
@@ -72,7 +86,18 @@ impl Reader<'_, '_> {
                 (Token::Period, Token::Word(_)) if matches!(form, Form::Column(_)) => {
                     self.member(first_leaf)?
                 }
+                (Token::Period, Token::Word(_)) if *self.peek(2) != Token::LParen => {
+                    let field = self.field()?;
+                    field.inspect(|field| self.take_field(first_leaf, start, field))
+                }
                 (Token::Period, _) => self.field()?,
+                // An attribute of a cursor, such as `c%NOTFOUND`.
+                (Token::Mod, Token::Word(_)) if self.dialect() == Oracle => {
+                    self.skip(2);
+                    self.skip_group_if_any()?;
+                    self.grammar.leaves.borrow_mut().truncate(first_leaf);
+                    None
+                }
                 (Token::Colon, Token::Word(_) | Token::LBracket) if self.has_json_paths() => {
                     self.field()?
                 }
@@ -160,7 +185,8 @@ impl Reader<'_, '_> {
                 self.arguments(Token::RBracket)?;
             }
             Token::LBrace => self.braces()?,
-            Token::Question => return Ok(self.literal(1)),
+            Token::Question => self.placeholder(),
+            Token::Placeholder(text) if text == "?" => self.placeholder(),
             Token::AtSign | Token::AtAt | Token::Colon
                 if self.touches(1) && self.dialect() != Postgres =>
             {
@@ -195,37 +221,6 @@ impl Reader<'_, '_> {
         Ok(Form::Other)
     }
 
-    /// The place, from 0, of the column that Snowflake's `$1` stands for.
-    fn column_number(&self, ahead: usize) -> Option<usize> {
-        let Token::Placeholder(text) = self.peek(ahead) else { return None };
-        let number: usize = text.strip_prefix('$')?.parse().ok()?;
-        number.checked_sub(1).filter(|_| self.dialect() == Snowflake)
-    }
-
-    /// A variable's name without its `@`, `:` or `$`.
-    pub fn variable(&mut self) -> Parsed<Name> {
-        if let Token::Placeholder(text) = self.peek(0) {
-            let name = Name::new(text.trim_start_matches('$'));
-            self.skip(1);
-            return Ok(name);
-        }
-        while matches!(self.peek(0), Token::AtSign | Token::AtAt | Token::Colon) {
-            self.skip(1);
-        }
-        if matches!(self.peek(0), Token::Number(..)) {
-            self.skip(1);
-            return Ok(Name::new(""));
-        }
-        Ok(self.column_name()?.name)
-    }
-
-    fn variable_operand(&mut self) -> Parsed<()> {
-        let start = self.index();
-        let name = self.variable()?;
-        self.record(Leaf::Variable(name, self.text_since(start)));
-        Ok(())
-    }
-
     /// A struct or map literal, an ODBC escape, or a ClickHouse parameter.
     fn braces(&mut self) -> Parsed<()> {
         let start = self.index();
@@ -233,6 +228,13 @@ impl Reader<'_, '_> {
             self.skip_item()?;
             self.record(Leaf::Constant(self.text_since(start)));
             return Ok(());
+        }
+        if self.dialect() == Duckdb
+            && *self.peek(2) == Token::Colon
+            && !is_among(bare_word(&self.parser.get_current_token().token), &["MAP"])
+            && is_string(self.peek(1))
+        {
+            return self.struct_literal();
         }
         self.skip(1);
         if *self.peek(1) != Token::Colon {
@@ -262,26 +264,6 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    pub fn at_template(&self) -> bool {
-        matches!(self.peek(0), Token::Word(word) if is_templated(&word.value))
-    }
-
-    /// Whether a condition or a key starts here. The `AND` of a `BETWEEN` starts none.
-    fn starts_condition(&self) -> bool {
-        const OPENERS: &[&str] = &["WHERE", "ON", "HAVING", "QUALIFY", "BY", "AND", "OR", "NOT"];
-        const LOOK_BACK: usize = 64;
-        let before = (0..self.index()).rev().take(LOOK_BACK);
-        let before = before.map(|index| &self.parser.token_at(index).token);
-        let mut words = before.skip_while(|token| **token == Token::LParen).map(bare_word);
-        let last = words.next().unwrap_or_default();
-        let is_between = |word: &str| word.eq_ignore_ascii_case("BETWEEN");
-        let ends_range = last.eq_ignore_ascii_case("AND")
-            && words
-                .find(|word| is_between(word) || is_among(word, OPENERS))
-                .is_some_and(is_between);
-        is_among(last, OPENERS) && !ends_range
-    }
-
     fn word_operand(&mut self) -> Parsed<Form> {
         let (word, next) = (self.word(0), self.peek(1));
         if matches!(next, Token::Period) {
@@ -291,8 +273,11 @@ impl Reader<'_, '_> {
             if !self.at_template() {
                 return self.named_operand();
             }
-            if self.starts_condition() {
-                self.record(Leaf::Fragment);
+            if *next == Token::LParen {
+                return self.named_operand();
+            }
+            if !self.name_text().is_ok_and(|(text, _)| holds_value(text)) && self.expects_column() {
+                self.report_fragment();
             }
             return Ok(self.literal(1));
         }
@@ -314,6 +299,9 @@ impl Reader<'_, '_> {
         }
         if self.at_any(&["TIMESTAMP WITH TIME ZONE", "TIMESTAMP WITHOUT TIME ZONE"]) {
             return Ok(self.literal(4));
+        }
+        if (is_call || *self.peek(1) == Token::Lt) && self.struct_value()? {
+            return Ok(Form::Call(Name::new("struct")));
         }
         if self.eat("CASE") {
             self.parser.parse_case_expr()?;
@@ -361,40 +349,6 @@ impl Reader<'_, '_> {
             Token::Placeholder(_) | Token::Colon => true,
             token => is_string(token),
         }
-    }
-
-    fn named_operand(&mut self) -> Parsed<Form> {
-        let start = self.index();
-        let mut parts = self.dotted()?;
-        let last = parts[parts.len() - 1].name.clone();
-        let is_outer_join_mark = *self.peek(1) == Token::Plus && *self.peek(2) == Token::RParen;
-        if self.at_token(Token::LParen) && !is_outer_join_mark && !self.at_teradata_attributes() {
-            parts.pop();
-            // `column.method(…)` reads like `schema.function(…)`; T-SQL's XML methods are the known ones.
-            if !parts.is_empty() && is_among(last.text(), &["value", "nodes", "query", "exist"]) {
-                self.record(Leaf::Column(parts));
-            }
-            return self.call(last);
-        }
-        if let Some(place) = self.column_number(1).filter(|_| self.at_token(Token::Period)) {
-            self.record(Leaf::Numbered(parts, place));
-        } else if matches!(self.peek(1), Token::Placeholder(_)) && self.at_token(Token::Period)
-            || parts.len() > 1 && (last.is("NEXTVAL") || last.is("CURRVAL"))
-        {
-            self.record(Leaf::Constant(self.text_since(start)));
-        } else if !self.grammar.lambda_parameters.borrow().contains(&parts[0].name) {
-            self.record(Leaf::Column(parts));
-        }
-        Ok(Form::Column(last))
-    }
-
-    /// `(TITLE 'x')` or `(FORMAT 'x')` after a column, rather than a function's arguments.
-    fn at_teradata_attributes(&self) -> bool {
-        let takes_value =
-            is_among(self.word(1), &["TITLE", "FORMAT", "NAMED"]) && self.starts_operand(2);
-        let is_type =
-            is_among(self.word(1), &["INTEGER", "CHAR", "VARCHAR", "DECIMAL", "CASESPECIFIC"]);
-        self.dialect() == Teradata && (takes_value || is_type)
     }
 }
 

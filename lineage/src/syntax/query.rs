@@ -37,6 +37,17 @@ impl Query {
             && !select.items.iter().any(aggregates)
     }
 
+    /// Where its `INTO` sends the rows.
+    pub fn destination(&self) -> Option<&Destination> {
+        let terms = [&self.first].into_iter().chain(self.rest.last().map(|last| &last.term));
+        terms
+            .filter_map(|term| match term {
+                Term::Select(select) => select.into.as_ref(),
+                _ => None,
+            })
+            .next()
+    }
+
     pub fn of_table(table: TableName) -> Self {
         let from = vec![Join::new(JoinKind::Comma, Source::Table(table), None)];
         Term::Select(Box::new(Select::everything(from))).into()
@@ -66,7 +77,11 @@ impl Reader<'_, '_> {
 
     pub fn query(&mut self) -> Parsed<Query> {
         self.nested(|reader| {
-            let with = reader.eat("WITH");
+            let mut with = reader.eat("WITH");
+            if with && reader.eat("XMLNAMESPACES") {
+                reader.skip_item()?;
+                with = reader.eat_token(Token::Comma);
+            }
             let recursive = with && reader.eat("RECURSIVE");
             let ctes = if with { reader.list(Self::cte)? } else { Vec::new() };
             let first = reader.term()?;
@@ -116,6 +131,9 @@ impl Reader<'_, '_> {
                 return Ok(Vec::new());
             }
             reader.list(|reader| {
+                if reader.at_fragment() {
+                    reader.report_fragment();
+                }
                 let name = reader.column_name()?;
                 reader.skip_list_item().map(|()| name)
             })
@@ -145,7 +163,8 @@ impl Reader<'_, '_> {
             _ => &mut query.clauses,
         };
         while self.tail_clause(clauses)? {}
-        if let (Term::Select(select), Mysql) = (&mut query.first, self.dialect())
+        if let Term::Select(select) = &mut query.first
+            && (self.dialect() == Mysql || self.context().is_procedural)
             && self.eat("INTO")
         {
             select.into = Some(self.destination()?);
@@ -193,6 +212,20 @@ impl Reader<'_, '_> {
     }
 
     pub fn values(&mut self) -> Parsed<Term> {
+        // A record gives its fields.
+        let is_record = self.dialect() == Oracle && !self.word(0).is_empty() && !self.at("ROW");
+        let is_spread = self.at_token(Token::LParen)
+            && *self.peek(3) == Token::Mul
+            && *self.peek(2) == Token::Period;
+        if is_record || is_spread {
+            let items = match is_record {
+                true => {
+                    vec![Item::Star(Box::new(Star { of: Some(self.expr()?), ..Star::default() }))]
+                }
+                false => self.parenthesized(Self::select_items)?,
+            };
+            return Ok(Term::Select(Box::new(Select { items, ..Select::default() })));
+        }
         let mut rows = vec![self.row()?];
         let is_bare = self.parser.get_current_token().token != Token::RParen;
         while self.at_token(Token::Comma)
@@ -229,7 +262,7 @@ impl Reader<'_, '_> {
             self.eat_any(&["ROWS", "ROW", "WITH TIES", "PERCENT"]);
             let keys = self.after("BY", |reader| reader.list(Self::expr))?;
             clauses.extend(keys.into_iter().flatten().map(|key| (Clause::DistinctOn, key)));
-        } else if self.eat("FETCH") {
+        } else if self.at_any(&["FETCH FIRST", "FETCH NEXT"]) && !self.ahead_is(2, "FROM") {
             self.skip_until(|reader| reader.at_any(&["ONLY", "WITH TIES"]))?;
             self.eat_any(&["ONLY", "WITH TIES"]);
         } else if self.at_any(&[
@@ -249,7 +282,7 @@ impl Reader<'_, '_> {
         {
             self.skip(1);
             self.skip_until(|reader| {
-                let at_destination = reader.dialect() == Mysql && reader.at("INTO");
+                let at_destination = reader.at_any(&["INTO", "LOOP"]);
                 at_destination || reader.at_set_operator() || reader.at_next_statement()
             })?;
         } else {

@@ -6,8 +6,9 @@ use sqlparser::tokenizer::Token;
 use veinway_model::{DiagnosticKind, SqlDialect};
 
 use super::hooks::Grammar;
+use super::literal::string_value;
 use super::tokens::UNREADABLE;
-use super::tree::{Ident, Position, Text};
+use super::tree::{Ident, Position, Stretch, Text};
 use crate::dialect::fold_column;
 use crate::limits::{MAX_NAME_BYTES, MAX_NAME_PARTS, MAX_NESTING, excerpt, with_stack};
 use crate::name::Name;
@@ -55,16 +56,27 @@ impl Reader<'_, '_> {
     pub fn position_of(&self, index: usize) -> Position {
         let last = self.grammar.texts.len().saturating_sub(1);
         let start = self.parser.token_at(index.min(last)).span.start;
-        Position { line: start.line as u32, column: start.column as u32 }
+        let bytes = self.grammar.texts.get(index.min(last)).copied().unwrap_or_default();
+        match self.context().pinned {
+            Some(pinned) => Position { bytes, ..pinned },
+            None => Position {
+                line: self.grammar.lines.in_script(start.line as u32),
+                column: start.column as u32,
+                bytes,
+            },
+        }
     }
 
     /// The text from the token at `start` to the last one read.
     pub fn text_since(&self, start: usize) -> Text {
         let texts = &self.grammar.texts;
-        match texts.get(start..self.index().min(texts.len())) {
-            Some(read @ [first, ..]) => Text { start: first.start, end: read[read.len() - 1].end },
-            _ => Text::default(),
-        }
+        let bytes = match texts.get(start..self.index().min(texts.len())) {
+            Some(read @ [first, ..]) => {
+                Stretch { start: first.start, end: read[read.len() - 1].end }
+            }
+            _ => Stretch::default(),
+        };
+        Text { source: self.grammar.source, bytes }
     }
 
     pub fn written_since(&self, start: usize) -> &str {
@@ -128,9 +140,8 @@ impl Reader<'_, '_> {
 
     /// Of the first phrase that comes next. Its initial alone rules most of them out.
     fn length_of_any(&self, phrases: &[&str]) -> Option<usize> {
-        let initial = |text: &str| text.bytes().next().map(|byte| byte.to_ascii_uppercase());
-        let next = initial(self.word(0))?;
-        let mut likely = phrases.iter().filter(|phrase| initial(phrase) == Some(next));
+        let initial = self.word(0).as_bytes().first()? | 0x20;
+        let mut likely = phrases.iter().filter(|phrase| phrase.as_bytes()[0] | 0x20 == initial);
         likely.find_map(|phrase| self.phrase_length(0, phrase))
     }
 
@@ -180,22 +191,22 @@ impl Reader<'_, '_> {
     }
 
     pub fn report(&self, kind: DiagnosticKind, at: Position, message: String) {
-        self.grammar.diagnostics.borrow_mut().push(at.diagnostic(kind, message));
+        self.state().diagnostics.borrow_mut().push(at.diagnostic(kind, message));
     }
 
     /// Runs `read` one level deeper. Every cycle in the grammar passes through here.
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        let depth = self.grammar.depth.get();
+        let depth = self.state().depth.get();
         self.deepen()?;
         let result = with_stack(|| read(self));
-        self.grammar.depth.set(depth);
+        self.state().depth.set(depth);
         result
     }
 
     /// Counts one more level, until the enclosing [`nested`](Self::nested) ends.
     pub fn deepen(&self) -> Parsed<()> {
-        let depth = self.grammar.depth.get() + 1;
-        self.grammar.depth.set(depth);
+        let depth = self.state().depth.get() + 1;
+        self.state().depth.set(depth);
         if depth > MAX_NESTING { Err(ParserError::RecursionLimitExceeded) } else { Ok(()) }
     }
 
@@ -322,14 +333,7 @@ impl Reader<'_, '_> {
     }
 
     pub fn string(&mut self) -> Option<String> {
-        let text = match self.peek(0) {
-            Token::SingleQuotedString(text)
-            | Token::DoubleQuotedString(text)
-            | Token::NationalStringLiteral(text)
-            | Token::TripleDoubleQuotedString(text)
-            | Token::TripleSingleQuotedString(text) => text.clone(),
-            _ => return None,
-        };
+        let text = string_value(self.peek(0))?.to_owned();
         self.skip(1);
         Some(text)
     }

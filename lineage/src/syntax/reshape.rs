@@ -1,5 +1,7 @@
 //! `PIVOT`, `UNPIVOT` and `MATCH_RECOGNIZE`.
 
+use std::mem::take;
+
 use itertools::Itertools;
 use sqlparser::tokenizer::Token;
 use veinway_model::SqlDialect::*;
@@ -82,6 +84,52 @@ impl Reader<'_, '_> {
             label,
             groups: self.parenthesized(|reader| reader.list(group))?,
         })
+    }
+
+    pub fn at_model(&self) -> bool {
+        self.at("MODEL") && self.is_model(0)
+    }
+
+    /// Whether the word `MODEL` that is `ahead` starts a clause, and is no alias.
+    pub fn is_model(&self, ahead: usize) -> bool {
+        ["PARTITION BY", "DIMENSION BY", "RETURN", "IGNORE NAV", "KEEP NAV", "MAIN", "UNIQUE"]
+            .iter()
+            .any(|phrase| self.ahead_is(ahead + 1, phrase))
+    }
+
+    /// Oracle's `MODEL`, which works on the rows that `select` has so far.
+    pub fn model(&mut self, select: &mut Select) -> Parsed<()> {
+        self.deepen()?;
+        self.skip_until(|reader| reader.at_any(&["PARTITION BY", "DIMENSION BY"]))?;
+        let mut items = Vec::new();
+        while self.eat_any(&["PARTITION BY", "DIMENSION BY", "MEASURES"]) {
+            items.extend(self.parenthesized(Self::select_items)?);
+        }
+        while !self.at_token(Token::LParen) {
+            self.skip(usize::from(self.at_call("ITERATE") || self.at_call("UNTIL")));
+            self.skip_item()?;
+        }
+        let rule = |reader: &mut Self| {
+            reader.eat_any(&["UPSERT ALL", "UPSERT", "UPDATE"]);
+            let measure = reader.ident()?;
+            reader.skip_until(|reader| reader.at_token(Token::Eq))?;
+            reader.expect_token(Token::Eq)?;
+            let mut rule = reader.expr()?;
+            let is_supplied = |parts: &[Ident]| parts[0].name.is("ITERATION_NUMBER");
+            rule.leaves.retain(|leaf| !matches!(leaf, Leaf::Column(parts) if is_supplied(parts)));
+            Ok((measure, rule))
+        };
+        let rules = self.parenthesized(|reader| {
+            if reader.at_token(Token::RParen) { Ok(Vec::new()) } else { reader.list(rule) }
+        })?;
+        let (from, clauses) = (take(&mut select.from), take(&mut select.clauses));
+        let query = Box::new(
+            Term::Select(Box::new(Select { items, from, clauses, ..Select::default() })).into(),
+        );
+        let input = Factor { source: Source::Query { query, lateral: false }, alias: None };
+        let source = Source::Reshaped(Box::new(input), Box::new(Reshape::Model(rules)));
+        select.from = vec![Join::new(JoinKind::Comma, source, None)];
+        Ok(())
     }
 
     fn match_recognize(&mut self) -> Parsed<Reshape> {

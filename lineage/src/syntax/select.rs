@@ -1,7 +1,6 @@
 //! One `SELECT`: its items and its clauses.
 
 use sqlparser::tokenizer::Token;
-use veinway_model::DiagnosticKind;
 use veinway_model::SqlDialect::*;
 
 use super::reader::{Parsed, Reader, is_among};
@@ -30,9 +29,19 @@ impl Reader<'_, '_> {
         self.skip(1);
         select.is_distinct =
             self.at_any(&["DISTINCT", "DISTINCTROW", "UNIQUE"]) && !self.at_call("DISTINCT ON");
+        select.is_struct = self.at_any(&["AS STRUCT", "DISTINCT AS STRUCT"]);
         self.select_modifiers(&mut select.clauses)?;
+        if self.context().is_procedural && self.eat("INTO") {
+            select.into = Some(self.destination()?);
+        }
         if is_script || self.at_script_call() {
             select.items.push(self.script_call()?);
+        } else if self.dialect() == Tsql
+            && self.at_token(Token::AtSign)
+            && (*self.peek(2) == Token::Eq || *self.peek(3) == Token::Eq && self.touches(3))
+        {
+            let (targets, items) = self.list(Self::assigned_item)?.into_iter().unzip();
+            (select.into, select.items) = (Some(Destination::Variables(targets)), items);
         } else if !(self.dialect() == Postgres && self.at("FROM")) {
             select.items = self.select_items()?;
         }
@@ -46,6 +55,17 @@ impl Reader<'_, '_> {
         }
         self.select_clauses(&mut select)?;
         Ok(select)
+    }
+
+    /// T-SQL's `@name = value` or `@name += value`. With no rows, the variable keeps its value.
+    fn assigned_item(&mut self) -> Parsed<(Target, Item)> {
+        let mut target = self.target()?;
+        target.adds = !self.at_token(Token::Eq);
+        self.skip(usize::from(target.adds));
+        self.expect_token(Token::Eq)?;
+        let (start, value) = (self.index(), self.expr()?);
+        self.note_text(&target, start..self.index())?;
+        Ok((Target { adds: true, ..target }, Item::Value(value, Vec::new())))
     }
 
     fn select_modifiers(&mut self, clauses: &mut Vec<(Clause, Expr)>) -> Parsed<()> {
@@ -98,9 +118,19 @@ impl Reader<'_, '_> {
             } else if self.at("LATERAL VIEW") {
                 self.more_joins(&mut select.from)?;
                 continue;
-            } else if self.eat("INTO") {
+            } else if self.eat_any(&["INTO", "BULK COLLECT INTO"]) {
                 select.into = Some(self.destination()?);
                 continue;
+            } else if self.dialect() == Oracle && self.at_model() {
+                self.model(select)?;
+                continue;
+            } else if self.skip_fragment() {
+                // It may have been a condition, or a join.
+                self.more_joins(&mut select.from)?;
+                if !self.eat_any(&["AND", "OR"]) {
+                    continue;
+                }
+                Clause::Where
             } else {
                 return Ok(());
             };
@@ -133,14 +163,20 @@ impl Reader<'_, '_> {
 
     pub fn destination(&mut self) -> Parsed<Destination> {
         if self.at_any(&["OUTFILE", "DUMPFILE"]) {
-            self.report_files();
+            self.skip(1);
+            let file = self.file_target().map(|target| Destination::File(target.table));
             self.skip_until(|reader| reader.at("FROM"))?;
-            return Ok(Destination::Variables(Vec::new()));
+            return Ok(file.unwrap_or(Destination::Variables(Vec::new())));
         }
+        let has_variables = self.context().is_procedural
+            && self.dialect() != Tsql
+            && !self.at_any(&["TEMP", "TEMPORARY", "TABLE"]);
         if matches!(self.peek(0), Token::AtSign | Token::Colon)
             || matches!(self.dialect(), Mysql | Oracle)
+            || has_variables
         {
-            return self.list(Self::variable).map(Destination::Variables);
+            self.eat("STRICT");
+            return self.targets().map(Destination::Variables);
         }
         let temporary = *self.peek(1) != Token::Period
             && !self.ahead_is(1, "FROM")
@@ -150,9 +186,11 @@ impl Reader<'_, '_> {
         Ok(Destination::Table { name: self.table_name()?, temporary })
     }
 
-    pub fn report_files(&self) {
-        let message = "the rows go to files, which are not traced".to_owned();
-        self.report(DiagnosticKind::Unsupported, self.position(), message);
+    /// Variables that take values which the script does not show.
+    pub fn targets(&mut self) -> Parsed<Vec<Target>> {
+        let targets = self.list(Self::target)?;
+        targets.iter().for_each(|target| self.forget_text(target.variable.clone(), false));
+        Ok(targets)
     }
 
     pub fn select_items(&mut self) -> Parsed<Vec<Item>> {
@@ -170,7 +208,7 @@ impl Reader<'_, '_> {
         Ok(items)
     }
 
-    fn select_item(&mut self) -> Parsed<Item> {
+    pub fn select_item(&mut self) -> Parsed<Item> {
         let at = Some(self.position());
         if let Some(qualifier) = self.star()? {
             return self.star_options(Star { at, qualifier, ..Star::default() });
@@ -191,15 +229,22 @@ impl Reader<'_, '_> {
             self.skip(1);
             return Ok(Item::Value(self.expr()?, vec![alias]));
         }
-        let is_fragment = self.at_template();
-        let mut expr = self.expr()?;
-        expr.leaves.extend(is_fragment.then_some(Leaf::Fragment));
+        if self.at_fragment() {
+            let is_whole = matches!(self.peek(1), Token::Comma) || self.ahead_is(1, "FROM");
+            self.report_fragment();
+            // It may be any number of columns.
+            if is_whole {
+                self.skip(1);
+                return Ok(Item::Unknown);
+            }
+        }
+        let expr = self.expr()?;
         if self.parser.get_current_token().token == Token::Mul {
             return self.star_options(Star { at, of: Some(expr), ..Star::default() });
         }
         let aliases = if self.eat("AS") {
             self.one_or_list(Self::ident)?
-        } else if self.name_text().is_ok() && !self.ends_select_item(0) {
+        } else if self.name_text().is_ok() && !self.ends_select_item(0) && !self.at_fragment() {
             vec![self.ident()?]
         } else {
             Vec::new()
@@ -232,6 +277,10 @@ impl Reader<'_, '_> {
             || self.dialect() == Redshift && is("EXCLUDE")
             || self.dialect() == Clickhouse && (is("SETTINGS") || is("FORMAT"))
             || self.dialect() == Tsql && self.starts_tsql_statement(ahead)
+            || is("BULK") && self.ahead_is(ahead + 1, "COLLECT")
+            || (is("LOOP") || is("DO")) && self.context().is_procedural
+            || is("MODEL") && self.dialect() == Oracle && self.is_model(ahead)
+            || self.opens_statement(ahead)
     }
 
     /// Reads `*` or `t.*`, if that comes next, and gives the qualifier.
@@ -241,7 +290,10 @@ impl Reader<'_, '_> {
         if *self.peek(2 * parts) != Token::Mul || parts > 0 && self.name_text().is_err() {
             return Ok(None);
         }
-        let qualifier = if parts > 0 { self.dotted()? } else { Vec::new() };
+        let mut qualifier = if parts > 0 { self.dotted()? } else { Vec::new() };
+        if self.dialect() == Bigquery && qualifier.first().is_some_and(|first| first.quoted) {
+            qualifier = self.split_quoted(qualifier);
+        }
         self.skip(if parts > 0 { 2 } else { 1 });
         Ok(Some(qualifier))
     }

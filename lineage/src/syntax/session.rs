@@ -1,8 +1,7 @@
-//! `USE`, `SET` and `DECLARE`, which change what later names mean.
+//! `USE` and `SET`, which change what later names mean.
 
 use sqlparser::tokenizer::Token;
 use veinway_model::SqlDialect::*;
-use veinway_model::TableType;
 
 use super::reader::{Parsed, Reader};
 use super::tree::*;
@@ -13,7 +12,7 @@ impl Reader<'_, '_> {
         // T-SQL's database is a level above the schema that qualifies a bare name.
         if self.dialect() == Tsql {
             let database = self.database_parts()?;
-            self.grammar.tables.borrow_mut().switch_catalog(&database[0], "dbo");
+            self.state().tables.borrow_mut().switch_catalog(&database[0], "dbo");
             return Ok(());
         }
         if is_named && self.at_any(&["ROLE", "WAREHOUSE", "SECONDARY", "MODULES"]) {
@@ -35,13 +34,13 @@ impl Reader<'_, '_> {
             _ => "default",
         };
         let catalog = self.database_parts()?;
-        self.grammar.tables.borrow_mut().use_catalog(&catalog[0], schema);
+        self.state().tables.borrow_mut().use_catalog(&catalog[0], schema);
         Ok(())
     }
 
     pub fn use_schema(&mut self) -> Parsed<()> {
         let parts = self.database_parts()?;
-        self.grammar.tables.borrow_mut().use_schema(&parts);
+        self.state().tables.borrow_mut().use_schema(&parts);
         Ok(())
     }
 
@@ -59,61 +58,34 @@ impl Reader<'_, '_> {
             }
         } else if self.at("spark") && self.ahead_is(8, "autoMerge") {
             // `spark.databricks.delta.schema.autoMerge.enabled = true`
-            self.grammar.evolves_schemas.set(!self.ahead_is(12, "FALSE"));
-        } else if self.at_user_variable()
-            || matches!(self.dialect(), Bigquery | Snowflake) && *self.peek(1) == Token::Eq
-            || self.eat_any(&["VAR", "VARIABLE"]) && *self.peek(1) == Token::Eq
-        {
-            assignments.push(self.variable_assignment()?);
+            self.state().evolves_schemas.set(!self.ahead_is(12, "FALSE"));
+        } else if self.at_variable_assignment() {
+            assignments = self.variable_assignment()?;
         }
         // MySQL sets several at once, its own settings among them.
-        while self.dialect() == Mysql && !self.at_end() {
+        while self.dialect() == Mysql && !self.at_next_statement() && !self.at("END") {
             self.skip_item()?;
-            if self.parser.get_current_token().token == Token::Comma && self.at_user_variable() {
-                assignments.push(self.variable_assignment()?);
+            if self.parser.get_current_token().token == Token::Comma
+                && self.at_variable_assignment()
+            {
+                assignments.extend(self.variable_assignment()?);
             }
         }
-        self.skip_statement().map(|()| assignments)
-    }
-
-    fn at_user_variable(&self) -> bool {
-        self.at_token(Token::AtSign) && matches!(self.peek(2), Token::Eq | Token::Assignment)
-    }
-
-    fn variable_assignment(&mut self) -> Parsed<StatementKind> {
-        let name = self.variable()?;
-        self.skip(1);
-        Ok(StatementKind::Assign(name, self.expr()?))
-    }
-
-    pub fn declare(&mut self) -> Parsed<Vec<StatementKind>> {
-        self.eat("OR REPLACE");
-        self.eat_any(&["VARIABLE", "VAR"]);
-        if self.at_token(Token::AtSign)
-            && (self.ahead_is(2, "TABLE") || self.ahead_is(2, "AS TABLE"))
-        {
-            let mut create = Create::new(self.table_name()?, TableType::Managed);
-            self.eat("AS");
-            self.skip(1);
-            create.columns = self.table_elements()?.columns;
-            return Ok(vec![StatementKind::Create(Box::new(create))]);
+        if assignments.is_empty() {
+            self.skip_statement()?;
         }
-        if self.ahead_is(1, "CURSOR") || self.at("CURSOR") {
-            return self.unsupported("a cursor").map(|()| Vec::new());
-        }
-        self.list(|reader| {
-            let name = reader.variable()?;
-            reader.eat("AS");
-            if !reader.word(0).is_empty() && !reader.at("DEFAULT") {
-                reader.data_type()?;
-            }
-            let has_value = reader.eat("DEFAULT")
-                || reader.eat_token(Token::Eq)
-                || reader.eat_token(Token::Assignment);
-            Ok(StatementKind::Assign(
-                name,
-                if has_value { reader.expr()? } else { Expr::default() },
-            ))
-        })
+        Ok(assignments)
+    }
+
+    /// Whether what follows `SET` assigns a variable, and is not a setting.
+    fn at_variable_assignment(&mut self) -> bool {
+        let is_assigned = |ahead| matches!(self.peek(ahead), Token::Eq | Token::Assignment);
+        let is_local = self.context().is_procedural
+            && !matches!(self.dialect(), Postgres | Redshift | Tsql | Oracle);
+        self.at_token(Token::AtSign) && (is_assigned(2) || is_assigned(3))
+            || matches!(self.dialect(), Bigquery | Snowflake)
+                && (is_assigned(1) || self.at_token(Token::LParen))
+            || is_local && (is_assigned(1) || *self.peek(1) == Token::Period && is_assigned(3))
+            || is_assigned(2) && self.eat_any(&["VAR", "VARIABLE"])
     }
 }

@@ -5,6 +5,7 @@ use sqlparser::tokenizer::Token;
 use veinway_model::SqlDialect::{self, *};
 use veinway_model::{CasePolicy, DiagnosticKind, Path};
 
+use super::files::path_in;
 use super::reader::{Parsed, Reader};
 use super::tokens::is_templated;
 use super::tree::{Ident, TableId, TableName};
@@ -12,22 +13,42 @@ use crate::dialect::{fold_table, table_case};
 use crate::limits::{MAX_NAME_BYTES, MAX_TABLE_PARTS};
 use crate::name::Name;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct TableNames {
-    case: CasePolicy,
+    is_case_sensitive: bool,
     /// What qualifies a bare name at this point of the script.
     database: Vec<String>,
     paths: Vec<Path>,
     /// Where each is first named.
     lines: Vec<u32>,
     ids: FxHashMap<Vec<String>, TableId>,
+    /// By their paths, which keep their case and take no database.
+    files: FxHashMap<String, TableId>,
 }
 
 impl TableNames {
-    pub fn new(dialect: SqlDialect, database: Option<&Path>) -> Self {
-        let database = database.map(|path| path.parts().to_vec()).unwrap_or_default();
-        let (paths, lines, ids) = Default::default();
-        Self { case: table_case(dialect), database, paths, lines, ids }
+    pub fn new(dialect: SqlDialect) -> Self {
+        Self { is_case_sensitive: table_case(dialect) == CasePolicy::Sensitive, ..Self::default() }
+    }
+
+    pub fn database(&self) -> &[String] {
+        &self.database
+    }
+
+    pub fn set_database(&mut self, database: Vec<String>) {
+        self.database = database;
+    }
+
+    pub fn file(&mut self, path: &str, line: u32) -> TableId {
+        *self.files.entry(path.into()).or_insert_with(|| {
+            self.lines.push(line);
+            self.paths.push(Path::new([path]));
+            self.paths.len() - 1
+        })
+    }
+
+    pub fn file_id(&self, path: &Path) -> Option<TableId> {
+        self.files.get(path.name()).copied().filter(|_| path.parts().len() == 1)
     }
 
     pub fn paths(&self) -> &[Path] {
@@ -35,12 +56,13 @@ impl TableNames {
     }
 
     pub fn line_of(&self, path: &Path) -> Option<u32> {
-        self.ids.get(&self.key(path.parts())).map(|id| self.lines[*id])
+        let id = self.file_id(path).or_else(|| self.ids.get(&self.key(path.parts())).copied());
+        id.map(|id| self.lines[id])
     }
 
     /// Whether the script mentions a table that is spelled exactly so.
     pub fn has(&self, path: &Path) -> bool {
-        self.case == CasePolicy::Sensitive && self.ids.contains_key(path.parts())
+        self.is_case_sensitive && self.ids.contains_key(path.parts())
     }
 
     /// Replaces the last parts of the default database.
@@ -76,7 +98,9 @@ impl TableNames {
     }
 
     fn key(&self, parts: &[String]) -> Vec<String> {
-        parts.iter().map(|part| self.case.fold(part).into_owned()).collect()
+        let case =
+            if self.is_case_sensitive { CasePolicy::Sensitive } else { CasePolicy::Insensitive };
+        parts.iter().map(|part| case.fold(part).into_owned()).collect()
     }
 
     fn id(&mut self, parts: Vec<String>, line: u32) -> TableId {
@@ -95,6 +119,9 @@ impl Reader<'_, '_> {
     }
 
     pub fn table_named(&self, parts: Vec<Ident>) -> TableName {
+        if let Some(path) = path_in(self.dialect(), &parts) {
+            return self.file_named(path.name.text(), path.at);
+        }
         if let Some(part) = parts.iter().find(|part| is_templated(part.name.text())) {
             let message = format!("the name `{}` holds a variable that has no value", part.name);
             self.report(DiagnosticKind::Unresolved, part.at, message);
@@ -105,8 +132,10 @@ impl Reader<'_, '_> {
         let is_metastore = matches!(self.dialect(), Hive | Spark)
             && parts.len() == 3
             && parts[0].name.is("spark_catalog");
-        let own = &parts[usize::from(is_main || is_metastore)..];
-        let id = self.grammar.tables.borrow_mut().qualify(own);
+        // In a Databricks pipeline, `LIVE` is the pipeline's own schema.
+        let is_live = self.dialect() == Databricks && parts.len() == 2 && parts[0].name.is("live");
+        let own = &parts[usize::from(is_main || is_metastore || is_live)..];
+        let id = self.state().tables.borrow_mut().qualify(own);
         TableName { id, parts }
     }
 
@@ -116,7 +145,7 @@ impl Reader<'_, '_> {
         if parts.len() > 1 || matches!(self.dialect(), Mysql | Hive | Snowflake | Clickhouse) {
             return Ok(self.table_named(parts));
         }
-        let mut tables = self.grammar.tables.borrow_mut();
+        let mut tables = self.state().tables.borrow_mut();
         let mut whole = tables.paths[table.id].parts().to_vec();
         whole.pop();
         whole.push(parts[0].name.to_string());
@@ -146,10 +175,9 @@ impl Reader<'_, '_> {
     }
 
     fn parts(&mut self) -> Parsed<Vec<Ident>> {
-        let is_spelled_out = matches!(self.peek(2), Token::SingleQuotedString(_));
-        if is_spelled_out && (self.at_call("IDENTIFIER") || self.at_call("TABLE")) {
+        if self.at_call("IDENTIFIER") || self.at_call("TABLE") && self.word(2).is_empty() {
             self.skip(1);
-            return self.parenthesized(Self::parts_in_string);
+            return self.parts_in_text();
         }
         let mut parts = Vec::new();
         loop {
@@ -166,20 +194,29 @@ impl Reader<'_, '_> {
 
             // In `project-1.dataset`, the number has taken the dot.
             let took_dot = self.written_since(self.index() - 1).ends_with('.') && self.touches(0);
-            if !self.eat_token(Token::Period) && !took_dot {
+            let is_method = self.dialect() == Snowflake && self.eat_token(Token::ExclamationMark);
+            if !is_method && !self.eat_token(Token::Period) && !took_dot {
                 return Ok(parts);
             }
         }
     }
 
-    fn parts_in_string(&mut self) -> Parsed<Vec<Ident>> {
-        let (text, _) = self.name_text()?;
+    /// The name that the expression in the next parentheses spells.
+    fn parts_in_text(&mut self) -> Parsed<Vec<Ident>> {
+        let open = self.index();
+        self.skip_item()?;
+        let text = match &self.texts(open + 1..self.index() - 1)?[..] {
+            [only] => only.replace('`', "\""),
+            _ => "${name}".into(),
+        };
         let Ok(path) = text.parse::<Path>() else { return self.expected("a table's name") };
-        let is_quoted = |part: &str| text.contains(&format!("\"{part}\""));
-        let parts =
-            path.parts().iter().map(|part| self.table_part(part, is_quoted(part))).collect();
-        self.skip(1);
-        Ok(parts)
+        let is_quoted = |part: &str| text.contains(&format!("\"{part}\"")) || is_templated(part);
+        let at = self.position_of(open + 1);
+        Ok(path
+            .parts()
+            .iter()
+            .map(|part| Ident { at, ..self.table_part(part, is_quoted(part)) })
+            .collect())
     }
 
     fn read_table_part(&mut self, parts: &mut Vec<Ident>) -> Parsed<()> {
@@ -190,6 +227,12 @@ impl Reader<'_, '_> {
             let part = self.written_since(start + 1).to_owned();
             self.expect_token(Token::RBracket)?;
             return self.push_table_part(parts, &part, true);
+        }
+        // A variable of psql's that has no value.
+        if self.at_token(Token::Colon) && self.touches(1) {
+            self.skip(1);
+            let name = format!("${{{}}}", self.ident()?.name);
+            return self.push_table_part(parts, &name, true);
         }
         let is_marked = matches!(self.peek(0), Token::AtSign | Token::Sharp | Token::DoubleSharp);
         if is_marked || bigquery && (!self.word(0).is_empty() || self.at_token(Token::Mul)) {
@@ -214,7 +257,12 @@ impl Reader<'_, '_> {
         }
         let (text, quoted) = self.name_text()?;
         if bigquery {
-            text.split('.').try_for_each(|part| self.push_table_part(parts, part, quoted))?;
+            let mut depth = 0;
+            let ends_part = |ch| {
+                depth += i32::from(ch == '{') - i32::from(ch == '}');
+                ch == '.' && depth <= 0
+            };
+            text.split(ends_part).try_for_each(|part| self.push_table_part(parts, part, quoted))?;
         } else {
             parts.push(self.table_part(text, quoted));
         }
@@ -231,8 +279,13 @@ impl Reader<'_, '_> {
     }
 
     fn table_part(&self, text: &str, quoted: bool) -> Ident {
+        let is_path = quoted && text.contains('/');
         Ident {
-            name: Name::new(&fold_table(self.dialect(), text, quoted)),
+            name: Name::new(&if is_path {
+                text.into()
+            } else {
+                fold_table(self.dialect(), text, quoted)
+            }),
             quoted,
             at: self.position(),
         }

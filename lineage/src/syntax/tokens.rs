@@ -4,37 +4,32 @@
 use std::iter::Peekable;
 
 use rustc_hash::FxHashMap;
-use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer, Whitespace};
+use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
 use veinway_model::SqlDialect;
 
+use super::lexer::{Lexeme, lexemes};
 use super::lexicon::Lexicon;
-use super::reader::{bare_word, is_among};
-use super::tree::Text;
+use super::reader::is_among;
+use super::tree::Stretch;
 use crate::limits::MAX_NAME_BYTES;
 use crate::{MAX_BYTES, MAX_TOKENS, TooLarge};
 
 /// Stands for text that the tokenizer refused.
 pub const UNREADABLE: Token = Token::Char(char::REPLACEMENT_CHARACTER);
 
-/// Each unclosed quote or comment costs a scan to the end of the script.
-const MAX_RESTARTS: usize = 20;
-
 #[derive(Default)]
 pub struct Scanned {
     pub tokens: Vec<TokenWithSpan>,
     /// Where each token is in the script.
-    pub texts: Vec<Text>,
+    pub texts: Vec<Stretch>,
 }
 
-struct Lexeme {
-    token: Token,
-    at: Location,
-    text: Text,
-}
-
-pub fn scan(sql: &str, dialect: SqlDialect) -> Result<Scanned, TooLarge> {
-    let mut lexemes = Vec::with_capacity(sql.len() / 6);
-    lex(&mut Cursor { sql, byte: 0, at: Location::new(1, 1) }, sql.len(), dialect, &mut lexemes)?;
+pub fn scan(
+    sql: &str,
+    dialect: SqlDialect,
+    variables: &mut FxHashMap<String, String>,
+) -> Result<Scanned, TooLarge> {
+    let lexemes = lexemes(sql, dialect)?;
     let mut client = Client {
         sql,
         dialect,
@@ -42,7 +37,7 @@ pub fn scan(sql: &str, dialect: SqlDialect) -> Result<Scanned, TooLarge> {
             tokens: Vec::with_capacity(lexemes.len()),
             texts: Vec::with_capacity(lexemes.len()),
         },
-        variables: FxHashMap::default(),
+        variables,
         substituted_bytes: 0,
         delimiter: None,
         statement_start: 0,
@@ -54,145 +49,11 @@ pub fn scan(sql: &str, dialect: SqlDialect) -> Result<Scanned, TooLarge> {
     Ok(client.scanned)
 }
 
-/// Reads from `cursor` to the byte `end`. After text that cannot be tokenized, starts again at the
-/// next semicolon, or after the psql command that holds it.
-fn lex(
-    cursor: &mut Cursor,
-    end: usize,
-    dialect: SqlDialect,
-    lexemes: &mut Vec<Lexeme>,
-) -> Result<(), TooLarge> {
-    let is_psql = matches!(dialect, SqlDialect::Postgres | SqlDialect::Redshift);
-    let mut command_end = 0;
-    for restart in 0..=MAX_RESTARTS {
-        let origin = cursor.at;
-        let absolute = |at: Location| match at.line {
-            0 | 1 => Location::new(origin.line, origin.column + at.column.saturating_sub(1)),
-            line => Location::new(origin.line + line - 1, at.column),
-        };
-        // Each space is a token, so indented SQL has nearly as many tokens as bytes.
-        let mut tokens = Vec::with_capacity(Ord::min(end - cursor.byte, MAX_TOKENS));
-        let outcome = Tokenizer::new(&Lexicon(dialect), &cursor.sql[cursor.byte..end])
-            .tokenize_with_location_into_buf(&mut tokens);
-        let mut is_whole = outcome.is_ok();
-        let mut reached = tokens.last().map(|last| absolute(last.span.end));
-        for TokenWithSpan { token, span } in tokens {
-            if matches!(token, Token::Whitespace(Whitespace::Space | Whitespace::Newline)) {
-                continue;
-            }
-            let (start, at) = (cursor.advance(absolute(span.start)), cursor.at);
-            let mut inside = *cursor;
-            let text = Text { start, end: cursor.advance(absolute(span.end)) };
-            let before = &cursor.sql[..start as usize];
-            let overruns = match &token {
-                _ if before.len() < command_end => cursor.byte > command_end,
-                // `SET path=/logs/*/x;` opens no comment, and `SET name=bob's;` no string.
-                Token::Whitespace(Whitespace::MultiLineComment(inner)) => {
-                    inner.contains(';')
-                        && !before.ends_with(char::is_whitespace)
-                        && is_in_raw_text(cursor.sql, lexemes, dialect)
-                }
-                Token::SingleQuotedString(inner) => {
-                    inner.contains(';')
-                        && before.ends_with(char::is_alphanumeric)
-                        && is_in_raw_text(cursor.sql, lexemes, dialect)
-                }
-                _ => false,
-            };
-            if overruns {
-                (*cursor, reached, is_whole) = (inside, None, false);
-                break;
-            }
-            match &token {
-                _ if before.len() < command_end => {}
-                // `mysqldump` wraps its views in `/*!50001 … */`. sqlparser can open such comments,
-                // but then misplaces their tokens.
-                Token::Whitespace(Whitespace::MultiLineComment(comment))
-                    if dialect == SqlDialect::Mysql
-                        && let Some(versioned) = comment.strip_prefix('!') =>
-                {
-                    let digits = versioned.bytes().take_while(u8::is_ascii_digit).count();
-                    inside
-                        .advance(Location::new(at.line, at.column + ("/*!".len() + digits) as u64));
-                    lex(&mut inside, text.end as usize - "*/".len(), dialect, lexemes)?;
-                }
-                Token::Whitespace(_) | Token::CopyData { .. } => {}
-                _ if lexemes.len() >= MAX_TOKENS => return Err(TooLarge::Tokens),
-                Token::Backslash if is_psql && cursor.sql[cursor.byte..].starts_with(';') => {}
-                // One lexeme, to the end of the line.
-                Token::Backslash if is_psql => {
-                    let line = cursor.sql[before.len()..end].split_inclusive('\n').next();
-                    command_end = before.len() + line.map_or(0, str::len);
-                    lexemes.push(Lexeme { token, at, text });
-                }
-                _ => lexemes.push(Lexeme { token, at, text }),
-            }
-        }
-        if is_whole {
-            break;
-        }
-        let (start, at) = (cursor.advance(reached.unwrap_or(origin)), cursor.at);
-        if cursor.byte < command_end && restart < MAX_RESTARTS {
-            while cursor.byte < command_end && cursor.step().is_some() {}
-            continue;
-        }
-        while cursor.byte < end && (cursor.step() != Some(b';') || restart == MAX_RESTARTS) {}
-        let text = Text { start, end: cursor.byte as u32 };
-        if restart == MAX_RESTARTS || !is_in_raw_text(cursor.sql, lexemes, dialect) {
-            lexemes.push(Lexeme { token: UNREADABLE, at, text });
-        }
-        let text = Text { start: cursor.sql.floor_char_boundary(cursor.byte - 1) as u32, ..text };
-        lexemes.push(Lexeme { token: Token::SemiColon, at, text });
-    }
-    Ok(())
-}
-
-/// Whether the last statement is one of those that Hive's clients take as they stand. Not so if a
-/// quote in it has run past a semicolon, as it may then hold other statements.
-fn is_in_raw_text(sql: &str, lexemes: &[Lexeme], dialect: SqlDialect) -> bool {
-    const LONGEST: usize = 100;
-    let recent = &lexemes[lexemes.len().saturating_sub(LONGEST)..];
-    let statement = recent.rsplit(|lexeme| lexeme.token == Token::SemiColon).next();
-    let Some(statement @ [first, rest @ ..]) = statement else { return false };
-    let is_one_of = |lexeme: &Lexeme, words| is_among(bare_word(&lexeme.token), words);
-    matches!(dialect, SqlDialect::Hive | SqlDialect::Spark | SqlDialect::Databricks)
-        && statement.len() < LONGEST
-        && is_one_of(first, &["SET", "ADD", "DFS"])
-        && !rest.first().is_some_and(|second| is_one_of(second, &["VAR", "VARIABLE"]))
-        && !rest.iter().any(|lexeme| lexeme.text.of(sql).contains(';'))
-}
-
-/// Turns the tokenizer's lines and columns into byte offsets, in one pass.
-#[derive(Clone, Copy)]
-struct Cursor<'s> {
-    sql: &'s str,
-    byte: usize,
-    at: Location,
-}
-
-impl Cursor<'_> {
-    /// Passes one character, and returns its first byte.
-    fn step(&mut self) -> Option<u8> {
-        let first = *self.sql.as_bytes().get(self.byte)?;
-        self.byte += first.leading_ones().max(1) as usize;
-        self.at = match first {
-            b'\n' => Location { line: self.at.line + 1, column: 1 },
-            _ => Location { column: self.at.column + 1, ..self.at },
-        };
-        Some(first)
-    }
-
-    fn advance(&mut self, to: Location) -> u32 {
-        while self.at < to && self.step().is_some() {}
-        self.byte as u32
-    }
-}
-
 struct Client<'s> {
     sql: &'s str,
     dialect: SqlDialect,
     scanned: Scanned,
-    variables: FxHashMap<&'s str, String>,
+    variables: &'s mut FxHashMap<String, String>,
     substituted_bytes: usize,
     delimiter: Option<&'s str>,
     /// The index of the current statement's first token.
@@ -227,11 +88,50 @@ impl<'s> Client<'s> {
                 return self.push(Token::SemiColon, at, text);
             }
             if let (Token::Word(_), Some(word)) = (&token, written.strip_suffix(delimiter)) {
-                self.push(Token::make_word(word, None), at, text)?;
+                self.push(
+                    Token::make_word(word, None),
+                    at,
+                    Stretch { end: text.start + word.len() as u32, ..text },
+                )?;
                 return self.push(Token::SemiColon, at, text);
             }
         }
         let after = &onwards[written.len()..];
+        if token == Token::Colon
+            && let Some((value, length)) = self.psql_variable(after)
+            && let Ok(tokens) = Tokenizer::new(&Lexicon(self.dialect), &value).tokenize()
+        {
+            text.end += length as u32;
+            skip_to(text.end);
+            let mut tokens =
+                tokens.into_iter().filter(|token| !matches!(token, Token::Whitespace(_)));
+            return tokens.try_for_each(|token| self.push(token, at, text));
+        }
+        // The script of a Postgres extension names its schema so.
+        if self.dialect == SqlDialect::Postgres && onwards.starts_with("@extschema@") {
+            text.end = text.start + "@extschema@".len() as u32;
+            skip_to(text.end);
+            let schema = self.substitute("${extschema}")?;
+            return self.push(Token::make_word(&schema, Some('"')), at, text);
+        }
+        // Every branch of PL/SQL's conditional compilation counts.
+        if self.dialect == SqlDialect::Oracle
+            && is_among(written, &["$IF", "$ELSIF", "$ELSE", "$END", "$ERROR"])
+        {
+            let end = if is_among(written, &["$ERROR"]) { "$END" } else { "$THEN" };
+            if !is_among(written, &["$ELSE", "$END"]) {
+                let found = onwards.match_indices('$').find(|(at, _)| {
+                    onwards
+                        .get(*at..at + end.len())
+                        .is_some_and(|word| word.eq_ignore_ascii_case(end))
+                });
+                skip_to(found.map_or(u32::MAX, |(at, _)| text.start + (at + end.len()) as u32));
+                if found.is_none() {
+                    return self.push(UNREADABLE, at, text);
+                }
+            }
+            return Ok(());
+        }
         let opens_variable = after.starts_with('{') && (written.ends_with('$') || written == "{")
             || matches!(token, Token::Word(_)) && after.starts_with("{{");
         if opens_variable && let Some(length) = templated_length(onwards) {
@@ -251,13 +151,58 @@ impl<'s> Client<'s> {
                 self.push(Token::Eq, at, text)?;
                 self.push(Token::Mod, at, text)
             }
+            // Redshift takes `[name]` for a name, except as a subscript.
+            Token::LBracket
+                if self.dialect == SqlDialect::Redshift
+                    && let Some(name) = self.bracketed_name(text) =>
+            {
+                text.end += name.len() as u32 + 1;
+                skip_to(text.end);
+                self.push(Token::make_word(name.trim_matches('"'), Some('[')), at, text)
+            }
             _ => self.push(token, at, text),
         }
     }
 
+    fn bracketed_name(&self, bracket: Stretch) -> Option<&'s str> {
+        let (before, after) =
+            (&self.sql[..bracket.start as usize], &self.sql[bracket.end as usize..]);
+        let is_subscript =
+            before.ends_with(|ch: char| ch.is_alphanumeric() || "_])\"".contains(ch));
+        let (name, _) = after[..after.floor_char_boundary(MAX_NAME_BYTES)].split_once(']')?;
+        (!is_subscript && name.starts_with(|ch: char| ch.is_alphabetic() || "_\"".contains(ch)))
+            .then_some(name)
+    }
+
+    /// The value of `:name` or `:"name"`, from after the colon, and how much text that takes.
+    fn psql_variable(&mut self, text: &str) -> Option<(String, usize)> {
+        let is_quoted = text.starts_with('"');
+        let mut words =
+            text[usize::from(is_quoted)..].split(|ch: char| !ch.is_alphanumeric() && ch != '_');
+        let name = words
+            .next()
+            .filter(|_| matches!(self.dialect, SqlDialect::Postgres | SqlDialect::Redshift))?;
+        let value = self.variables.get(name).filter(|_| self.substituted_bytes <= MAX_BYTES)?;
+        self.substituted_bytes += value.len();
+        let written = text.get(..name.len() + 2 * usize::from(is_quoted))?;
+        Some((if is_quoted { format!("\"{value}\"") } else { value.clone() }, written.len()))
+    }
+
     /// One that runs other SQL or moves rows becomes a statement of one word. Others are left out.
-    fn push_psql_command(&mut self, sql: &str, at: Location, text: Text) -> Result<(), TooLarge> {
+    fn push_psql_command(
+        &mut self,
+        sql: &str,
+        at: Location,
+        text: Stretch,
+    ) -> Result<(), TooLarge> {
         let command = sql.split(|ch: char| ch.is_whitespace() || ch == '(').next().unwrap_or(sql);
+        if command == "\\set"
+            && let Some((name, value)) =
+                sql[command.len()..].lines().next().and_then(|rest| rest.trim().split_once(' '))
+            && !value.contains(['`', ':'])
+        {
+            self.variables.insert(name.into(), value.trim().trim_matches('\'').into());
+        }
         if is_among(command, &["\\g", "\\gx", "\\gset", "\\gexec"]) {
             self.push(Token::SemiColon, at, text)?;
         }
@@ -271,7 +216,7 @@ impl<'s> Client<'s> {
         Ok(())
     }
 
-    fn push(&mut self, token: Token, at: Location, text: Text) -> Result<(), TooLarge> {
+    fn push(&mut self, token: Token, at: Location, text: Stretch) -> Result<(), TooLarge> {
         if self.scanned.tokens.len() == MAX_TOKENS {
             return Err(TooLarge::Tokens);
         }
@@ -290,15 +235,24 @@ impl<'s> Client<'s> {
             && first.of(self.sql).eq_ignore_ascii_case("SET")
             && let Some(setting) = self.sql.get(first.end as usize..end as usize)
             && let Some((name, value)) = setting.split_once('=')
+            && !matches!(
+                self.dialect,
+                SqlDialect::Tsql
+                    | SqlDialect::Mysql
+                    | SqlDialect::Postgres
+                    | SqlDialect::Oracle
+                    | SqlDialect::Bigquery
+                    | SqlDialect::Snowflake
+            )
         {
             let value = self.substitute(value.trim())?;
-            self.variables.insert(without_namespace(name.trim()), value);
+            self.variables.insert(without_namespace(name.trim()).into(), value);
         }
         Ok(())
     }
 
     /// A name with a variable that has no value stays one word, braces and all.
-    fn push_substituted(&mut self, at: Location, text: Text) -> Result<(), TooLarge> {
+    fn push_substituted(&mut self, at: Location, text: Stretch) -> Result<(), TooLarge> {
         let value = self.substitute(text.of(self.sql))?;
         if !is_templated(&value)
             && let Ok(tokens) = Tokenizer::new(&Lexicon(self.dialect), &value).tokenize()
@@ -344,7 +298,10 @@ pub fn is_templated(word: &str) -> bool {
 }
 
 fn without_namespace(name: &str) -> &str {
-    name.strip_prefix("hivevar:").or(name.strip_prefix("hiveconf:")).unwrap_or(name)
+    ["hivevar:", "hiveconf:", "var:"]
+        .iter()
+        .find_map(|space| name.strip_prefix(space))
+        .unwrap_or(name)
 }
 
 /// The length of the leading run of name characters, `${…}` and `{{…}}`, unless a brace stays open.

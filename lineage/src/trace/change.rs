@@ -183,7 +183,7 @@ impl<'a> Tracer<'a> {
         let row = self.query(&assignment.values, Some(scope));
         self.rows.push(row.rows);
         let count = assignment.columns.len();
-        if row.columns.is_closed() {
+        if row.columns.is_closed() && count > 0 {
             self.check_count(None, count, row.columns.fields().len(), assignment.columns[0][0].at);
         }
         let nodes = self.place(count, &row.columns);

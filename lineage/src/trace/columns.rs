@@ -102,6 +102,10 @@ pub struct Columns {
     rests: Vec<Rc<Rest>>,
     /// How many fields come before the first rest.
     placed: usize,
+    /// Names that mean something here too, though `*` leaves them out.
+    pub implied: Vec<Field>,
+    /// It is an unnested array's element, so any name may be one of its fields.
+    pub may_have_fields: bool,
     /// What any other name means, though `*` leaves it out: a field of an unnested struct.
     pub fallback: Option<NodeId>,
     positions: OnceCell<FxHashMap<Name, Vec<usize>>>,
@@ -112,7 +116,11 @@ impl Columns {
         Self::with_fallback(fields, None)
     }
 
-    pub fn with_fallback(mut fields: Vec<Field>, fallback: Option<NodeId>) -> Rc<Self> {
+    pub fn with_fallback(fields: Vec<Field>, fallback: Option<NodeId>) -> Rc<Self> {
+        Rc::new(Self::of(fields, fallback))
+    }
+
+    pub fn of(mut fields: Vec<Field>, fallback: Option<NodeId>) -> Self {
         let rest = |field: &Field| match field {
             Field::Rest(rest) => Some(rest.clone()),
             Field::Column(_) => None,
@@ -121,7 +129,11 @@ impl Columns {
         fields.dedup_by(|a, b| rest(a).is_some_and(|a| Some(a) == rest(b)));
         let rests = fields.iter().filter_map(rest).unique().collect();
         let placed = fields.iter().map_while(Field::column).count();
-        Rc::new(Self { fields, rests, placed, fallback, positions: OnceCell::new() })
+        Self { fields, rests, placed, fallback, ..Self::default() }
+    }
+
+    pub fn implied(&self, name: &Name) -> Option<NodeId> {
+        Some(self.implied.iter().find(|field| field.name() == Some(name))?.column()?.node)
     }
 
     pub fn fields(&self) -> &[Field] {

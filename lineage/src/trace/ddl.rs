@@ -20,18 +20,38 @@ fn names_of(columns: &[ObservedColumn]) -> Vec<Name> {
     columns.iter().map(|column| Name::new(&column.name)).collect()
 }
 
-/// `columns`, with the partition columns marked and last.
-fn partitioned(columns: Vec<ObservedColumn>, partitions: &[ObservedColumn]) -> Vec<ObservedColumn> {
-    let keys: FxHashSet<Name> = names_of(partitions).into_iter().collect();
-    let (moved, mut columns): (Vec<_>, Vec<_>) =
-        columns.into_iter().partition(|column| keys.contains(&Name::new(&column.name)));
-    let mut moved: FxHashMap<Name, ObservedColumn> =
-        names_of(&moved).into_iter().zip(moved).collect();
-    columns.extend(partitions.iter().map(|partition| {
-        let column = moved.remove(&Name::new(&partition.name)).unwrap_or_else(|| partition.clone());
-        ObservedColumn { is_partition_key: true, ..column }
-    }));
+/// `columns`, with the partition columns marked. Those that only `PARTITIONED BY` defines go last,
+/// and with `moves` all do.
+fn partitioned(
+    mut columns: Vec<ObservedColumn>,
+    partitions: &[ObservedColumn],
+    moves: bool,
+) -> Vec<ObservedColumn> {
+    if partitions.is_empty() {
+        return columns;
+    }
+    let places: FxHashMap<Name, usize> = names_of(partitions).into_iter().zip(0..).collect();
+    let declared: FxHashSet<Name> = names_of(&columns).into_iter().collect();
     columns
+        .extend(partitions.iter().filter(|key| !declared.contains(&Name::new(&key.name))).cloned());
+    let place = |column: &ObservedColumn| places.get(&Name::new(&column.name));
+    columns.iter_mut().for_each(|column| column.is_partition_key |= place(column).is_some());
+    if moves {
+        columns.sort_by_cached_key(place);
+    }
+    columns
+}
+
+/// The column that a change is about, of the several that one statement may change.
+fn column_of(change: &DdlChange) -> Option<Name> {
+    match change {
+        DdlChange::AddColumn { column: ObservedColumn { name, .. }, .. }
+        | DdlChange::DropColumn { name, .. }
+        | DdlChange::RenameColumn { from: name, .. }
+        | DdlChange::RetypeColumn { name, .. }
+        | DdlChange::MoveColumn { name, .. } => Some(Name::new(name)),
+        _ => None,
+    }
 }
 
 /// The index that `FIRST` or `AFTER` gives a column.
@@ -129,7 +149,10 @@ impl<'a> Tracer<'a> {
             columns.splice(..0, names.iter().flatten().map(untyped));
         }
         self.graph.spend(64 * columns.len());
-        (is_known.then(|| partitioned(columns, &create.partitions)), values)
+        (
+            is_known.then(|| partitioned(columns, &create.partitions, create.moves_partitions)),
+            values,
+        )
     }
 
     /// A new table needs names that differ, and among them each partition key that has no type.
@@ -258,6 +281,10 @@ impl<'a> Tracer<'a> {
     }
 
     fn report_ddl(&mut self, table: TableId, change: DdlChange) {
+        let step = (table, self.at.line, std::mem::discriminant(&change), column_of(&change));
+        if !self.report.ddl_lines.insert(step) && self.is_repeat {
+            return;
+        }
         let ddl = Ddl { table: self.path(table).clone(), change, line: self.at.line };
         self.report.analysis.ddl.push(ddl);
         self.report.defined.insert(table);

@@ -163,11 +163,16 @@ impl<'a> Tracer<'a> {
                 Binding::new(None, Columns::new(fields), self.take_rows(start))
             }
             Source::Generator(generator) => self.generator(generator, alias, siblings),
+            Source::Call(call) => self.call_as_table(call, siblings),
             Source::Reshaped(input, reshape) => self.reshape(input, reshape, siblings),
         };
         self.rows.push(binding.rows);
         if let Some(alias) = alias {
             binding.alias = Some(alias.name.name.clone());
+            // In Postgres, the alias of a function that gives one value also names that value.
+            if matches!(factor.source, Source::Call(_)) && binding.columns.fields().len() == 1 {
+                binding.is_generator = true;
+            }
             if !matches!(factor.source, Source::Generator(_)) {
                 binding.columns = self.renamed(&binding.columns, &alias.columns);
             }

@@ -7,9 +7,9 @@ use veinway_model::SqlDialect;
 
 use super::Tracer;
 use super::columns::{Columns, Field};
-use super::graph::{Node, NodeId};
+use super::graph::{Node, NodeId, Step};
 use super::scope::{Binding, Frame, Scope};
-use crate::dialect::fold_column;
+use crate::dialect::{fold_column, has_struct_fields};
 use crate::name::Name;
 use crate::syntax::tree::*;
 
@@ -46,7 +46,7 @@ impl<'a> Tracer<'a> {
         alias: Option<&Alias>,
         siblings: &Scope,
     ) -> Binding {
-        let start = self.rows.len();
+        let (start, first_hole) = (self.rows.len(), self.holes.len());
         let function = &call.function.name;
         let table = call.arguments.iter().enumerate().find_map(|(index, argument)| match &argument
             .leaves[..]
@@ -62,7 +62,7 @@ impl<'a> Tracer<'a> {
                     .iter()
                     .map(|argument| self.inputs(argument, siblings))
                     .collect_vec();
-                self.generated(call, alias, arguments)
+                self.generated(call, alias, arguments, first_hole)
             }
         };
         let binding = Binding::new(None, columns, self.take_rows(start));
@@ -74,10 +74,24 @@ impl<'a> Tracer<'a> {
         call: &Generator,
         alias: Option<&Alias>,
         arguments: Vec<Vec<NodeId>>,
+        first_hole: usize,
     ) -> Rc<Columns> {
         let function = &call.function.name;
-        let step = |inputs| Node::Step { name: None, text: call.text, computes: true, inputs };
+        let holes = self.holes_in(call.text, first_hole);
+        let opens_structs =
+            ["unnest", "inline", "inline_outer", "table"].iter().any(|name| function.is(name));
+        let keeps_fields =
+            (opens_structs || function.is("explode") || function.is("explode_outer"))
+                && matches!(&call.arguments[..], [only] if only.keeps_fields);
+        let step = |inputs| {
+            Node::Step(Step {
+                keeps_fields,
+                holes: holes.clone(),
+                ..Step::computed(call.text, inputs)
+            })
+        };
         let value = self.graph.add(step(arguments.concat()));
+        let built = self.fields_of(value).filter(|_| opens_structs);
         let aliased = alias.map_or(&[][..], |alias| &alias.columns);
         let listed = if aliased.is_empty() { &call.columns } else { aliased };
         let mut fields =
@@ -93,10 +107,23 @@ impl<'a> Tracer<'a> {
                 *field = Field::named(column.name.clone(), self.graph.add(step(inputs)));
             }
         }
-        let mut fallback = None;
+        let (mut fallback, mut implied) = (None, Vec::new());
         match outputs(function) {
+            _ if let Some(built) = built.filter(|built| {
+                listed.is_empty() || listed.len() == built.fields().len() && listed.len() > 1
+            }) =>
+            {
+                // A Postgres or BigQuery alias names the element, and its fields are in scope too.
+                fields = self.renamed(&built, listed).fields().to_vec();
+                implied.extend(alias.map(|alias| Field::named(alias.name.name.clone(), value)));
+                fallback = built.fallback;
+            }
             _ if !listed.is_empty() => {}
             Outputs::Named(names) => {
+                // A map gives these instead.
+                if names.ends_with(&["col"]) {
+                    implied.extend(["key", "value"].map(|name| self.output(name, value)));
+                }
                 fields.extend(names.iter().map(|name| self.output(name, value)));
                 let has_more = function.text().to_ascii_lowercase().contains("explode")
                     || self.dialect == SqlDialect::Sqlite;
@@ -114,7 +141,23 @@ impl<'a> Tracer<'a> {
         fields.extend(
             call.counter.clone().filter(|_| !counts_in_list).map(|name| Field::named(name, value)),
         );
-        Columns::with_fallback(fields, fallback)
+        let is_scalar = |argument: &Expr| match &argument.form {
+            Form::Call(name) => ["split", "generate_", "regexp_", "json_", "sequence"]
+                .iter()
+                .any(|start| name.text().to_ascii_lowercase().starts_with(start)),
+            _ => argument
+                .leaves
+                .iter()
+                .all(|leaf| matches!(leaf, Leaf::Constant(_) | Leaf::Variable(..))),
+        };
+        let may_have_fields = opens_structs
+            && listed.is_empty()
+            && has_struct_fields(self.dialect)
+            && !call.arguments.iter().all(is_scalar)
+            && self.fields_of(value).is_none();
+        let mut columns = Columns::of(fields, fallback);
+        (columns.implied, columns.may_have_fields) = (implied, may_have_fields);
+        Rc::new(columns)
     }
 
     fn output(&self, name: &str, value: NodeId) -> Field {
@@ -136,8 +179,7 @@ impl<'a> Tracer<'a> {
         let inputs = others
             .flat_map(|(_, argument)| self.inputs(argument, &Scope::of(&frame, Some(siblings))))
             .collect();
-        let value =
-            self.graph.add(Node::Step { name: None, text: call.text, computes: true, inputs });
+        let value = self.graph.add(Node::Step(Step::computed(call.text, inputs)));
         if !["TUMBLE", "HOP", "CUMULATE", "SESSION"]
             .iter()
             .any(|window| call.function.name.is(window))
@@ -163,7 +205,7 @@ impl<'a> Tracer<'a> {
 
     /// Adds the outputs of a Hive generator that stands in a select list without aliases.
     pub fn spread_generator(
-        &self,
+        &mut self,
         form: &Form,
         value: NodeId,
         fields: &mut Vec<Field>,
@@ -184,7 +226,7 @@ impl<'a> Tracer<'a> {
                 .iter()
                 .any(|name| function.is(name)) =>
             {
-                fields.push(Field::rest_of_value(value));
+                fields.extend_from_slice(self.spread(value).fields());
             }
             _ => return false,
         }

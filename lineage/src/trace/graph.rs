@@ -5,8 +5,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use veinway_model::{CasePolicy, ColumnUse};
 
+use super::columns::Columns;
 use crate::name::Name;
-use crate::syntax::tree::{TableId, Text};
+use crate::syntax::tree::{Stretch, TableId, Text};
 
 pub type NodeId = usize;
 
@@ -22,10 +23,10 @@ pub enum Node {
     Table(TableId),
     Constant(Text),
     Unknown(Name),
-    Step {
-        name: Option<Name>,
-        text: Text,
-        computes: bool,
+    Step(Step),
+    /// A struct, a row or a record. As one value, it is all of `inputs`.
+    Struct {
+        fields: Rc<Columns>,
         inputs: Vec<NodeId>,
     },
     /// A value that is any or all of `inputs`. The label is for derivation trees.
@@ -40,12 +41,37 @@ pub enum Node {
     },
 }
 
+pub struct Step {
+    pub name: Option<Name>,
+    pub text: Text,
+    pub computes: bool,
+    /// Whether a struct among its inputs comes out with the same fields.
+    pub keeps_fields: bool,
+    pub inputs: Vec<NodeId>,
+    /// In the order of its text.
+    pub holes: Vec<Hole>,
+}
+
+/// A name in a step's text that stands for a value which is computed elsewhere.
+#[derive(Clone, Copy)]
+pub struct Hole {
+    pub bytes: Stretch,
+    pub node: NodeId,
+}
+
+impl Step {
+    pub fn computed(text: Text, inputs: Vec<NodeId>) -> Self {
+        Self { name: None, text, computes: true, keeps_fields: false, inputs, holes: Vec::new() }
+    }
+}
+
 impl Node {
     pub fn inputs(&self) -> &[NodeId] {
         match self {
-            Self::Step { inputs, .. } | Self::Merge { inputs, .. } | Self::Use { inputs, .. } => {
-                inputs
-            }
+            Self::Step(Step { inputs, .. })
+            | Self::Struct { inputs, .. }
+            | Self::Merge { inputs, .. }
+            | Self::Use { inputs, .. } => inputs,
             _ => &[],
         }
     }
@@ -85,13 +111,24 @@ pub struct Graph {
     columns: FxHashMap<(TableId, Name), Vec<NodeId>>,
     steps: usize,
     max_steps: usize,
+    has_structs: bool,
 }
 
 impl Graph {
     pub fn new(case: CasePolicy, max_steps: usize) -> Self {
         let (nodes, columns) = (Vec::with_capacity(256), FxHashMap::default());
         let (marks, summaries) = Default::default();
-        Self { nodes, marks, summaries, walks: 0, case, columns, steps: 0, max_steps }
+        Self {
+            nodes,
+            marks,
+            summaries,
+            walks: 0,
+            case,
+            columns,
+            steps: 0,
+            max_steps,
+            has_structs: false,
+        }
     }
 
     /// Counts work. Once there has been too much, this is false, and callers do nothing more.
@@ -121,13 +158,23 @@ impl Graph {
         }
     }
 
+    pub fn add_struct(&mut self, fields: Rc<Columns>) -> NodeId {
+        self.has_structs = true;
+        let inputs = fields.nodes().chain(fields.fallback).collect();
+        self.add(Node::Struct { fields, inputs })
+    }
+
+    pub fn has_structs(&self) -> bool {
+        self.has_structs
+    }
+
     /// A merge whose inputs come later.
     pub fn open_merge(&mut self, label: &'static str) -> NodeId {
         self.add(Node::Merge { label, inputs: Vec::new() })
     }
 
     pub fn connect(&mut self, node: NodeId, more: impl IntoIterator<Item = NodeId>) {
-        if let Node::Step { inputs, .. } | Node::Merge { inputs, .. } = &mut self.nodes[node] {
+        if let Node::Merge { inputs, .. } = &mut self.nodes[node] {
             inputs.extend(more);
         }
     }
@@ -209,7 +256,7 @@ impl Graph {
             let node = &self.nodes[here.node];
             match node {
                 Node::Column { .. } | Node::Table(_) => reached.push(here),
-                Node::Step { text, computes: true, .. } => {
+                Node::Step(Step { text, computes: true, .. }) => {
                     here.expression = here.expression.or(Some(*text))
                 }
                 Node::Use { usage, .. } => here.usage = *usage,

@@ -8,7 +8,7 @@ use veinway_model::{ColumnUse, DiagnosticKind, SqlDialect};
 
 use super::Tracer;
 use super::columns::{Columns, Field, Relation};
-use super::graph::{Node, NodeId};
+use super::graph::{Node, NodeId, Step};
 use super::scope::{Binding, Frame, Scope};
 use super::tables::Place;
 use crate::name::Name;
@@ -20,8 +20,12 @@ impl<'a> Tracer<'a> {
     pub fn bare_query(&mut self, query: &'a Query) {
         let relation = self.query(query, None);
         match &query.first {
+            // The last statement of a function in plain SQL gives its result.
+            _ if self.current_routine().is_some_and(|routine| routine.is_function) => {
+                let row = (!relation.columns.fields().is_empty()).then(|| self.row_of(&relation));
+                row.into_iter().for_each(|row| self.give_back(Some(row)));
+            }
             Term::Writes(_) => {}
-            Term::Select(select) if select.into.is_some() => {}
             _ => self.show(&relation),
         }
     }
@@ -48,7 +52,7 @@ impl<'a> Tracer<'a> {
             let name = match (&column.name, &self.graph.nodes()[column.node]) {
                 (Some(name), _) => name.clone(),
                 _ if self.dialect == SqlDialect::Hive => Name::new(&format!("_c{index}")),
-                (_, Node::Step { text, .. }) => Name::new(&self.expression(*text)),
+                (_, Node::Step(Step { text, .. })) => Name::new(&self.expression(*text)),
                 _ => Name::new(&format!("column{}", index + 1)),
             };
             if !self.graph.spend(1 + name.text().len() / 4) {
@@ -118,6 +122,10 @@ impl<'a> Tracer<'a> {
         if let Some(target) = &write.returning_into {
             self.insert_relation(target, &returned, write.at);
         }
+        if !write.variables.is_empty() {
+            let row = self.row_of(&returned);
+            self.assign(&write.variables, &row);
+        }
         returned
     }
 
@@ -152,7 +160,12 @@ impl<'a> Tracer<'a> {
                     let table = self.path(table).clone();
                     self.report.analysis.loaded_by_position.push(table);
                 }
-                let rows = self.graph.open_merge("");
+                let files = target
+                    .loaded_from
+                    .iter()
+                    .map(|file| self.graph.add(Node::Table(file.id)))
+                    .collect();
+                let rows = self.graph.merge("", files);
                 self.store(&place, Vec::new(), rows, target.overwrites);
                 (Vec::new(), rows)
             }
@@ -276,6 +289,8 @@ impl<'a> Tracer<'a> {
                 self.target_column(&place, &Ident { name: name.clone(), quoted: false, at });
             }
             self.by_name(&place, &relation.columns)
+        } else if self.script.is_file(self.path(target.table.id)) && target.columns.is_empty() {
+            self.by_own_name(&relation.columns)
         } else {
             self.inserted(&place, &target.columns, &target.partitions, &relation.columns, at)
         };

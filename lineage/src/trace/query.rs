@@ -133,6 +133,7 @@ impl<'a> Tracer<'a> {
             rest => rest.clone(),
         });
         let mut result = Relation { columns: Columns::new(fields.collect()), rows };
+        self.expressions.unions.push(rows + 1..self.graph.nodes().len());
         itself.inspect(|alias| self.define_as(alias, &result));
         for operation in rest {
             let term = self.term(&operation.term, outer, None);
@@ -164,7 +165,13 @@ impl<'a> Tracer<'a> {
                 result.columns = self.combine_by_name(left, right, operation);
             }
         }
-        itself.inspect(|alias| self.undefine(alias));
+        if let Some(alias) = itself {
+            self.undefine(alias);
+            // What was seen of these columns from inside lacks the later branches.
+            if result.columns.nodes().any(|node| self.fields.contains_key(&node)) {
+                self.fields = Default::default();
+            }
+        }
         result
     }
 
@@ -225,7 +232,7 @@ impl<'a> Tracer<'a> {
         Columns::new(fields)
     }
 
-    fn one_rest(&mut self, rests: &[Rc<Rest>]) -> Option<Rc<Rest>> {
+    pub fn one_rest(&mut self, rests: &[Rc<Rest>]) -> Option<Rc<Rest>> {
         self.graph.spend(rests.iter().map(|rest| 4 * rest.weight()).sum());
         Some(Rc::new(Rest {
             except: rests.first()?.except.clone(),

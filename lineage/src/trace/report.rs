@@ -8,11 +8,11 @@ use veinway_model::{ColumnUse, Diagnostic};
 
 use super::Tracer;
 
-use super::graph::{Node, NodeId};
+use super::graph::{Node, NodeId, Step};
 use super::tables::Place;
 use crate::limits::{MAX_DIAGNOSTICS, MAX_EXPRESSION_BYTES, excerpt};
 use crate::name::Name;
-use crate::syntax::tree::{TableId, Text};
+use crate::syntax::tree::{RoutineId, TableId, Text};
 use crate::*;
 
 /// The work that an entry of the result counts as, besides its text.
@@ -23,6 +23,11 @@ pub struct Report {
     pub analysis: Analysis,
     pub references: FxHashSet<NodeId>,
     pub ignores_unknown_stars: bool,
+    /// The routines that use `NEW` or `OLD` with no trigger to say what that is.
+    pub uses_trigger_rows: FxHashSet<RoutineId>,
+    pub output_names: FxHashSet<Name>,
+    /// Each step of DDL so far: its table, its line, its kind and its column.
+    pub ddl_lines: FxHashSet<(TableId, u32, std::mem::Discriminant<DdlChange>, Option<Name>)>,
     /// The tables that DDL has touched.
     pub defined: BTreeSet<TableId>,
     sources: BTreeSet<TableId>,
@@ -87,11 +92,12 @@ impl Tracer<'_> {
         let loaded = &mut self.report.analysis.loaded_by_position;
         *loaded = loaded.drain(..).unique().collect();
         let rest = std::mem::take(&mut self.report.analysis);
-        Analysis { sources, targets, references, diagnostics, problems, ..rest }
+        let fragment_line = self.script.shared.fragment_line;
+        Analysis { sources, targets, fragment_line, references, diagnostics, problems, ..rest }
     }
 
     pub fn expression(&self, text: Text) -> String {
-        excerpt(text.of(&self.script.sql), MAX_EXPRESSION_BYTES)
+        excerpt(text.of(&self.script.shared.sources[text.source as usize]), MAX_EXPRESSION_BYTES)
     }
 
     fn table_column(&self, node: NodeId) -> Option<TableColumn> {
@@ -141,10 +147,12 @@ impl Tracer<'_> {
                         source.usage,
                     ))
                 {
-                    let expression = source
-                        .expression
-                        .filter(|_| column.is_some())
-                        .map(|text| self.expression(text));
+                    let expression = column.and_then(|_| {
+                        let whole = self.expressions.of(&self.graph, root, source.node);
+                        whole.unwrap_or_else(|()| {
+                            source.expression.map(|text| self.expression(text))
+                        })
+                    });
                     bytes += from.column.len()
                         + [&to_column, &expression]
                             .into_iter()
@@ -175,6 +183,9 @@ impl Tracer<'_> {
     }
 
     pub fn report_output(&mut self, name: &Name, root: NodeId) {
+        if !self.report.output_names.insert(name.clone()) && self.is_repeat {
+            return;
+        }
         let mut open = FxHashSet::default();
         let mut stack = vec![(root, false)];
         while let Some((node, has_inputs)) = stack.pop().filter(|_| !self.graph.is_exhausted()) {
@@ -220,12 +231,13 @@ impl Tracer<'_> {
             _ if let Some(column) = self.table_column(node) => Derivation::Column(column),
             Node::Constant(text) => Derivation::Constant(self.expression(*text)),
             Node::Unknown(name) => Derivation::Unknown(name.to_string()),
-            Node::Step { name, text, .. } => Derivation::Step {
+            Node::Step(Step { name, text, .. }) => Derivation::Step {
                 name: name.as_ref().map(Name::to_string),
                 expression: self.expression(*text),
                 inputs,
             },
-            Node::Merge { .. } if inputs.len() == 1 => return inputs[0],
+            Node::Merge { .. } | Node::Struct { .. } if inputs.len() == 1 => return inputs[0],
+            Node::Struct { .. } => Derivation::Step { name: None, expression: "*".into(), inputs },
             Node::Merge { label, .. } => {
                 Derivation::Step { name: None, expression: (*label).to_owned(), inputs }
             }

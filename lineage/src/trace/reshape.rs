@@ -5,7 +5,7 @@ use veinway_model::{ColumnUse, DiagnosticKind, SqlDialect};
 
 use super::Tracer;
 use super::columns::{Columns, Field};
-use super::graph::Node;
+use super::graph::{Hole, Node, Step};
 use super::scope::{Binding, Frame, Scope};
 use crate::limits::with_stack;
 use crate::name::Name;
@@ -37,6 +37,7 @@ impl<'a> Tracer<'a> {
             Reshape::Unpivot { values, label, groups } => {
                 self.unpivot(values, label, groups, &scope)
             }
+            Reshape::Model(rules) => self.model(rules, &scope),
             Reshape::Match { clauses, measures, variables, all_rows } => {
                 let columns = Columns::new(self.fields_without(&frame.visible, &[]));
                 let rows = frame
@@ -71,12 +72,9 @@ impl<'a> Tracer<'a> {
         let key = self.step(None, key, scope);
         let cells = aggregates.iter().map(|(aggregate, _)| {
             let cell = self.step(None, aggregate, scope);
-            self.graph.add(Node::Step {
-                name: None,
-                text: aggregate.text,
-                computes: true,
-                inputs: vec![cell, key],
-            })
+            let holes = vec![Hole { bytes: aggregate.text.bytes, node: cell }];
+            self.graph
+                .add(Node::Step(Step { holes, ..Step::computed(aggregate.text, vec![cell, key]) }))
         });
         let cells = cells.collect_vec();
         if values.is_empty() {
@@ -131,6 +129,21 @@ impl<'a> Tracer<'a> {
             fields.extend(values.chain([label]));
         } else {
             fields.extend([label].into_iter().chain(values));
+        }
+        fields
+    }
+
+    /// A rule gives a measure new values, from any cells.
+    fn model(&mut self, rules: &'a [(Ident, Expr)], scope: &Scope) -> Vec<Field> {
+        let mut fields = self.fields_without(&scope.frame.visible, &[]);
+        for (measure, rule) in rules {
+            let value = self.step(None, rule, scope);
+            self.graph.spend(fields.len());
+            if let Some(Field::Column(column)) =
+                fields.iter_mut().find(|field| field.name() == Some(&measure.name))
+            {
+                column.node = self.graph.merge("MODEL", vec![column.node, value]);
+            }
         }
         fields
     }

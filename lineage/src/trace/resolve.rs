@@ -7,23 +7,24 @@ use veinway_model::{CasePolicy, DiagnosticKind, SqlDialect};
 
 use super::Tracer;
 use super::columns::{Column, Columns, Rest, SCANNED_FIELDS};
-use super::graph::{Node, NodeId};
+use super::graph::{Hole, Node, NodeId};
 use super::scope::{Aliases, Binding, Scope};
 use super::tables::Place;
 use crate::dialect::{column_case, has_row_values, has_struct_fields};
 use crate::name::Name;
-use crate::syntax::tree::Ident;
+use crate::syntax::tree::{Ident, Stretch};
 
 /// Names that an engine supplies, unless a known column has taken them.
 #[rustfmt::skip]
 fn pseudo_columns(dialect: SqlDialect) -> &'static [&'static str] {
     use SqlDialect::*;
     match dialect {
-        Oracle => &["ROWNUM", "ROWID", "USER", "UID", "CONNECT_BY_ISLEAF", "CONNECT_BY_ISCYCLE", "ORA_ROWSCN"],
-        Postgres | Redshift => &["USER", "CTID", "XMIN", "XMAX", "TABLEOID"],
+        Oracle => &["ROWNUM", "ROWID", "USER", "UID", "CONNECT_BY_ISLEAF", "CONNECT_BY_ISCYCLE", "ORA_ROWSCN", "SQLERRM", "SQLCODE"],
+        Postgres | Redshift => &["USER", "TG_OP", "TG_TABLE_NAME", "TG_TABLE_SCHEMA", "SQLERRM", "SQLSTATE", "CTID", "XMIN", "XMAX", "TABLEOID"],
         Hive | Spark | Databricks => &["INPUT__FILE__NAME", "BLOCK__OFFSET__INSIDE__FILE", "_METADATA"],
         Bigquery => &["_PARTITIONTIME", "_PARTITIONDATE", "_TABLE_SUFFIX", "_FILE_NAME"],
         Sqlite | Duckdb => &["ROWID", "_ROWID_"],
+        Snowflake => &["METADATA$ACTION", "METADATA$ISUPDATE", "METADATA$ROW_ID", "METADATA$FILENAME", "METADATA$FILE_ROW_NUMBER", "METADATA$FILE_LAST_MODIFIED"],
         Teradata => &["DATE", "TIME", "USER"],
         Generic => &["ROWNUM"],
         _ => &[],
@@ -31,7 +32,7 @@ fn pseudo_columns(dialect: SqlDialect) -> &'static [&'static str] {
 }
 
 impl<'a> Tracer<'a> {
-    /// The value of `a.b.c`, and whether the name goes on into a struct.
+    /// The value of `a.b.c`, and whether the name goes on into a struct whose fields are unknown.
     pub fn resolve(&mut self, parts: &[Ident], scope: &Scope) -> (NodeId, bool) {
         let (node, used) = match parts {
             _ if self.graph.is_exhausted() => (self.unknown(&parts[0]), 0),
@@ -39,7 +40,16 @@ impl<'a> Tracer<'a> {
             _ => self.qualified(parts, scope),
         };
         self.report.references.insert(node);
-        (node, used < parts.len())
+        let (node, is_exact) =
+            self.field(node, parts[used.min(parts.len())..].iter().map(|part| &part.name));
+        if is_exact && !matches!(self.graph.nodes()[node], Node::Column { .. }) {
+            let bytes = Stretch {
+                start: parts[0].at.bytes.start,
+                end: parts[parts.len() - 1].at.bytes.end,
+            };
+            self.holes.push(Hole { bytes, node });
+        }
+        (node, !is_exact)
     }
 
     pub fn unknown(&mut self, name: &Ident) -> NodeId {
@@ -52,15 +62,26 @@ impl<'a> Tracer<'a> {
             self.named_expressions.insert(name.name.clone(), expr);
             return node;
         }
+        // In MySQL a local variable hides a column.
+        if self.dialect == SqlDialect::Mysql
+            && let Some(value) = self.read_variable(&name.name)
+        {
+            return value;
+        }
         for level in scope.outwards() {
             if let Some(node) = self.bare_in(name, level) {
                 return node;
             }
         }
-        if let Some(node) = self.supplied(name) {
+        if let Some(node) = self.read_variable(&name.name).or_else(|| self.pseudo_column(name)) {
             return node;
         }
         let bindings = scope.outwards().flat_map(|level| &level.frame.bindings).collect_vec();
+        if bindings.is_empty()
+            && let Some(node) = self.undeclared(name, scope)
+        {
+            return node;
+        }
         self.missing(name, &bindings)
     }
 
@@ -79,9 +100,18 @@ impl<'a> Tracer<'a> {
                 .iter()
                 .find(|binding| binding.is_generator && binding.is_called(name))
         {
-            return Some(self.whole_row(std::slice::from_ref(&element.columns), name.at));
+            let own = element
+                .columns
+                .implied(&name.name)
+                .or_else(|| Some(element.columns.find(&name.name).next()?.node));
+            return Some(own.unwrap_or_else(|| {
+                self.whole_row(std::slice::from_ref(&element.columns), name.at)
+            }));
         }
         if let Some(node) = self.known(name, &frame.visible) {
+            return Some(node);
+        }
+        if let Some(node) = frame.visible.iter().find_map(|columns| columns.implied(&name.name)) {
             return Some(node);
         }
         if frame.is_hierarchical && name.name.is("LEVEL") {
@@ -118,6 +148,16 @@ impl<'a> Tracer<'a> {
         if is_known_outside && !rests.iter().any(|rest| self.is_shown_to_have(rest, name)) {
             let message = format!(
                 "`{}` is taken from the subquery's table, whose columns are unknown; the outer query has one too",
+                name.name
+            );
+            self.diagnose(DiagnosticKind::Ambiguous, name.at, message);
+        }
+        if frame.visible.iter().any(|columns| columns.may_have_fields)
+            && rests.iter().any(|rest| !rest.tables.is_empty())
+            && !rests.iter().any(|rest| self.is_shown_to_have(rest, name))
+        {
+            let message = format!(
+                "`{}` is taken as a column of a table whose columns are unknown, and may be a field of an unnested struct",
                 name.name
             );
             self.diagnose(DiagnosticKind::Ambiguous, name.at, message);
@@ -165,14 +205,29 @@ impl<'a> Tracer<'a> {
 
     /// A variable or a pseudo-column.
     fn supplied(&mut self, name: &Ident) -> Option<NodeId> {
-        let has_bare_variables = matches!(
-            self.dialect,
-            SqlDialect::Bigquery | SqlDialect::Spark | SqlDialect::Databricks
-        );
-        if has_bare_variables && let Some(&(value, rows)) = self.variables.get(&name.name) {
-            self.rows.push(rows);
-            return Some(value);
+        if self
+            .variables
+            .get(&name.name)
+            .is_some_and(|variable| variable.is_bare && variable.is_set)
+        {
+            return self.read_variable(&name.name);
         }
+        self.pseudo_column(name)
+    }
+
+    /// A name in a routine or a block that nothing declares is the engine's, such as `SQLCODE`, or
+    /// another package's. Like a parameter, it has no source here.
+    fn undeclared(&mut self, name: &Ident, scope: &Scope) -> Option<NodeId> {
+        let routine = self.calls.active.last().map(|(id, _)| *id);
+        if name.name.is("NEW") || name.name.is("OLD") {
+            self.report.uses_trigger_rows.extend(routine);
+        }
+        let is_procedural =
+            routine.is_some() || scope.outwards().any(|level| level.frame.is_procedural);
+        is_procedural.then(|| self.graph.open_merge(""))
+    }
+
+    fn pseudo_column(&mut self, name: &Ident) -> Option<NodeId> {
         let is_pseudo =
             !name.quoted && pseudo_columns(self.dialect).iter().any(|word| name.name.is(word));
         is_pseudo.then(|| self.graph.open_merge("pseudo-column"))
@@ -250,20 +305,19 @@ impl<'a> Tracer<'a> {
 
     /// The column called `name` in these columns alone.
     pub fn within(&mut self, name: &Ident, segments: &[Rc<Columns>]) -> Option<NodeId> {
-        self.known(name, segments).or_else(|| self.supplied_on_row(name)).or_else(|| {
-            let rests = self.rests(name, segments);
-            self.among_rests(name, rests)
-                .or_else(|| segments.iter().find_map(|columns| columns.fallback))
-        })
+        let implied = || segments.iter().find_map(|columns| columns.implied(&name.name));
+        self.known(name, segments).or_else(implied).or_else(|| self.supplied_on_row(name)).or_else(
+            || {
+                let rests = self.rests(name, segments);
+                self.among_rests(name, rests)
+                    .or_else(|| segments.iter().find_map(|columns| columns.fallback))
+            },
+        )
     }
 
     fn supplied_on_row(&mut self, name: &Ident) -> Option<NodeId> {
         let can_be_column = ["USER", "UID", "DATE", "TIME"].iter().any(|word| name.name.is(word));
-        if can_be_column || self.variables.contains_key(&name.name) {
-            None
-        } else {
-            self.supplied(name)
-        }
+        if can_be_column { None } else { self.pseudo_column(name) }
     }
 
     /// Gives the node, and how many parts it took to name the column.
@@ -294,6 +348,16 @@ impl<'a> Tracer<'a> {
         if let Some((split, bindings)) = lacking {
             return (self.missing(&parts[split], &bindings), split + 1);
         }
+        // A record's field, or a variable after the name of its routine or package.
+        if let Some(value) = self.read_variable(&parts[0].name) {
+            return (value, 1);
+        }
+        let routine = self.current_routine();
+        if routine.is_some_and(|routine| routine.name.contains(&parts[0].name))
+            && let Some(value) = self.read_variable(&parts[1].name)
+        {
+            return (value, 2);
+        }
         // Some engines let a table's own name stand though it has an alias.
         let (qualifier, column) = (&parts[parts.len() - 2], &parts[parts.len() - 1]);
         let all = scope.outwards().flat_map(|level| &level.frame.bindings);
@@ -305,6 +369,12 @@ impl<'a> Tracer<'a> {
         }
         if has_struct_fields(self.dialect) {
             return (self.bare(&parts[0], scope), 1);
+        }
+        let is_no_table = self.dialect == SqlDialect::Oracle
+            || routine.is_some_and(|routine| routine.needs_trigger)
+            || scope.outwards().all(|level| level.frame.bindings.is_empty());
+        if is_no_table && let Some(node) = self.undeclared(&parts[0], scope) {
+            return (node, parts.len());
         }
         self.report_unknown_table(qualifier);
         (self.unknown(column), parts.len())

@@ -20,6 +20,8 @@ pub struct Frame {
     pub windows: FxHashMap<Name, NodeId>,
     /// Whether `CONNECT BY` supplies `LEVEL`.
     pub is_hierarchical: bool,
+    /// The expression stands outside any query, where a name can only be a variable's.
+    pub is_procedural: bool,
 }
 
 /// One table, subquery or generator of a `FROM` clause.

@@ -1,4 +1,4 @@
-//! One `SELECT`, and the expressions in it.
+//! One `SELECT`: its items and its clauses.
 
 use std::rc::Rc;
 
@@ -6,10 +6,9 @@ use veinway_model::{ColumnUse, SqlDialect};
 
 use super::Tracer;
 use super::columns::{Column, Columns, Field, Relation};
-use super::graph::{Node, NodeId};
+use super::graph::{Node, NodeId, Step};
 use super::scope::{Aliases, Frame, Scope};
 use crate::dialect::{has_aliases_in_where, has_lateral_aliases};
-use crate::limits::with_stack;
 use crate::name::Name;
 use crate::syntax::tree::*;
 
@@ -40,22 +39,12 @@ impl<'a> Tracer<'a> {
         self.clauses(&select.clauses, &columns, &scope);
         if select.groups_by_all {
             let is_key = |node: &NodeId| {
-                !matches!(self.graph.nodes()[*node], Node::Step { computes: true, .. })
+                !matches!(self.graph.nodes()[*node], Node::Step(Step { computes: true, .. }))
             };
             let keys = columns.nodes().filter(is_key).collect();
             self.decide_rows(ColumnUse::Group, keys);
         }
         let rows = self.take_rows(start);
-        if let Some(Destination::Variables(names)) = &select.into {
-            // Outside MySQL, one variable may be a record.
-            if columns.is_closed() && names.len() > usize::from(self.dialect != SqlDialect::Mysql) {
-                self.check_count(None, names.len(), columns.fields().len(), self.at);
-            }
-            names
-                .iter()
-                .zip(columns.leading())
-                .for_each(|(name, column)| self.assign(name, column.node, rows));
-        }
         self.last_frame = frame;
         Relation { columns, rows }
     }
@@ -188,6 +177,7 @@ impl<'a> Tracer<'a> {
         let (mut fields, mut fallback) = (Vec::with_capacity(items.len()), None);
         for item in items {
             match item {
+                Item::Unknown => fields.push(Field::rest_of_value(self.graph.open_merge(""))),
                 Item::Star(star) => self.star(star, &Scope::of(frame, outer), &mut fields),
                 Item::Value(expr, names) if names.is_empty() => {
                     let name = self.implicit_name(&expr.form);
@@ -212,7 +202,7 @@ impl<'a> Tracer<'a> {
         Columns::with_fallback(fields, fallback)
     }
 
-    fn implicit_name(&self, form: &Form) -> Option<Name> {
+    pub fn implicit_name(&self, form: &Form) -> Option<Name> {
         match form {
             Form::Column(name) | Form::Derived(name) => Some(name.clone()),
             Form::Call(name)
@@ -221,78 +211,6 @@ impl<'a> Tracer<'a> {
                 Some(name.clone())
             }
             _ => None,
-        }
-    }
-
-    /// The node for the value of `expr`.
-    pub fn step(&mut self, name: Option<Name>, expr: &'a Expr, scope: &Scope) -> NodeId {
-        let (inputs, computes) = match (&expr.form, &expr.leaves[..]) {
-            (Form::Column(_), [Leaf::Column(parts)]) => {
-                let (node, takes_field) = with_stack(|| self.resolve(parts, scope));
-                (vec![node], takes_field)
-            }
-            _ => (with_stack(|| self.inputs(expr, scope)), true),
-        };
-        self.graph.add(Node::Step { name, text: expr.text, computes, inputs })
-    }
-
-    pub fn inputs(&mut self, expr: &'a Expr, scope: &Scope) -> Vec<NodeId> {
-        let mut inputs = Vec::with_capacity(expr.leaves.len());
-        expr.leaves.iter().for_each(|leaf| self.leaf(leaf, scope, &mut inputs));
-        inputs
-    }
-
-    fn leaf(&mut self, leaf: &'a Leaf, scope: &Scope, inputs: &mut Vec<NodeId>) {
-        match leaf {
-            _ if self.graph.is_exhausted() => {}
-            Leaf::Column(parts) => inputs.push(self.resolve(parts, scope).0),
-            Leaf::Member(parts) => {
-                let named = if self.means_row(&parts[0], scope) { parts } else { &parts[..1] };
-                inputs.push(self.resolve(named, scope).0);
-            }
-            Leaf::Numbered(qualifier, place) => {
-                let segments = self.starred(qualifier, scope);
-                let fields = segments.iter().flat_map(|columns| columns.fields());
-                self.graph.spend(fields.clone().take(*place).count());
-                match fields.clone().map_while(Field::column).nth(*place) {
-                    Some(found) => inputs.push(found.node),
-                    None if !segments.is_empty() && segments.iter().all(|own| own.is_closed()) => {
-                        self.check_count(None, place + 1, fields.count(), self.at);
-                    }
-                    None => {}
-                }
-            }
-            Leaf::Variable(name, _) if let Some(&(value, rows)) = self.variables.get(name) => {
-                self.rows.push(rows);
-                inputs.push(value);
-            }
-            Leaf::Constant(text) | Leaf::Variable(_, text) => {
-                inputs.push(self.graph.add(Node::Constant(*text)))
-            }
-            Leaf::Fragment => _ = self.report.analysis.fragment_line.get_or_insert(self.at.line),
-            Leaf::Star(qualifier) => {
-                let segments = self.starred(qualifier, scope);
-                inputs.push(
-                    self.whole_row(&segments, qualifier.first().map_or(self.at, |first| first.at)),
-                );
-            }
-            Leaf::Window(name) => inputs.extend(scope.frame.windows.get(&name.name)),
-            Leaf::Query(query) | Leaf::Table(query) => {
-                let relation = self.query(query, Some(scope));
-                self.rows.push(relation.rows);
-                self.graph.spend(relation.columns.fields().len());
-                if matches!(leaf, Leaf::Query(_)) {
-                    self.rely_on_width(&relation.columns);
-                }
-                inputs.extend(relation.columns.nodes());
-            }
-            Leaf::Exists(query) => {
-                // The columns of an `EXISTS` do not matter, so unknown ones leave nothing untold.
-                let was_quiet = std::mem::replace(&mut self.report.ignores_unknown_stars, true);
-                let relation = self.query(query, Some(scope));
-                self.report.ignores_unknown_stars = was_quiet;
-                self.rows.push(relation.rows);
-            }
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::name::Name;
 use crate::syntax::tree::{Ident, Position, Star};
 
 impl<'a> Tracer<'a> {
-    /// The columns that `*` or `qualifier.*` covers. A struct's fields all come from its column.
+    /// The columns that `*` or `qualifier.*` covers. A stored struct's fields all come from its column.
     pub fn starred(&mut self, qualifier: &[Ident], scope: &Scope) -> Vec<Rc<Columns>> {
         if qualifier.is_empty() {
             return scope.frame.visible.clone();
@@ -27,19 +27,25 @@ impl<'a> Tracer<'a> {
                 };
             }
         }
-        vec![Columns::new(vec![Field::rest_of_value(self.resolve(qualifier, scope).0)])]
+        let (value, is_within) = self.resolve(qualifier, scope);
+        vec![if is_within {
+            Columns::new(vec![Field::rest_of_value(value)])
+        } else {
+            self.spread(value)
+        }]
     }
 
     pub fn whole_row(&mut self, segments: &[Rc<Columns>], at: Position) -> NodeId {
         self.report_unknown_star(segments, at);
-        let inputs = segments.iter().flat_map(|columns| columns.nodes()).collect();
-        self.graph.merge("*", inputs)
+        let fields = self.fields_without(segments, &[]);
+        self.graph.add_struct(Columns::new(fields))
     }
 
     pub fn star(&mut self, star: &'a Star, scope: &Scope, fields: &mut Vec<Field>) {
         let segments = match &star.of {
             Some(value) => {
-                vec![Columns::new(vec![Field::rest_of_value(self.step(None, value, scope))])]
+                let value = self.step(None, value, scope);
+                vec![self.spread(value)]
             }
             None => self.starred(&star.qualifier, scope),
         };

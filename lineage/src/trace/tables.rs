@@ -24,6 +24,7 @@ pub enum Place {
     Sink,
 }
 
+#[derive(Clone)]
 pub struct Temporary {
     /// The lasting table that it hides.
     pub hides: TableId,
@@ -55,6 +56,9 @@ impl<'a> Tracer<'a> {
             .ctes
             .get(own)
             .and_then(|ctes| ctes.last())
+            .or_else(|| {
+                self.trigger_tables.iter().find(|(name, _)| name == own).map(|(_, rows)| rows)
+            })
             .filter(|_| name.parts.len() == 1)
             .cloned();
         let is_dual = own.is("dual")
@@ -100,7 +104,7 @@ impl<'a> Tracer<'a> {
         if !self.tables.contains_key(&table) {
             self.set_columns(
                 table,
-                self.schemas.find(self.path(table), |other| self.script.tables.has(other)),
+                self.schemas.find(self.path(table), |other| self.script.shared.tables.has(other)),
             );
         }
         self.tables[&table].clone()

@@ -8,12 +8,13 @@
 //! ```
 //!
 //! It runs in each dialect after the bar, or else in all. `@tables` adds to [`TABLES`], `@database`
-//! is the default database, and `@sink` lists the sink's columns, if any. The expectations are those
+//! is the default database, `@var` gives a variable, `@routine` a routine's name and definition,
+//! and `@sink` lists the sink's columns, if any. The expectations are those
 //! of [`render`]; `columns` and `diagnostics` are expected to be empty unless given.
 
 use itertools::Itertools;
-use veinway_lineage::{Schemas, Script, Sink};
-use veinway_model::{Path, SqlDialect};
+use veinway_lineage::{Options, RoutineDefinition, Schemas, Script, Sink};
+use veinway_model::SqlDialect;
 
 use crate::render::render;
 
@@ -27,7 +28,7 @@ pub struct Fixture<'t> {
     title: &'t str,
     pub dialects: Vec<SqlDialect>,
     pub schemas: Schemas,
-    database: Option<Path>,
+    options: Options,
     pub sink: Option<Sink>,
     pub sql: String,
     expected: Vec<(&'t str, &'t str)>,
@@ -57,7 +58,7 @@ pub fn read(text: &str) -> impl Iterator<Item = Fixture<'_>> {
             title,
             dialects,
             schemas: Schemas::default(),
-            database: None,
+            options: Options::default(),
             sink: None,
             sql: String::new(),
             expected: Vec::new(),
@@ -79,7 +80,20 @@ impl<'t> Fixture<'t> {
         let split = |line: &'t str| line.split_once(' ').unwrap_or((line, ""));
         match split(line) {
             ("@tables", tables) => add_tables(&mut self.schemas, tables),
-            ("@database", name) => self.database = Some(name.parse().unwrap()),
+            ("@database", name) => self.options.default_database = Some(name.parse().unwrap()),
+            ("@var", variable) => self
+                .options
+                .variables
+                .extend(variable.split_once('=').map(|(name, value)| (name.into(), value.into()))),
+            ("@routine", definition) => {
+                let (name, sql) = split(definition);
+                let definition = RoutineDefinition {
+                    name: name.parse().unwrap(),
+                    sql: sql.into(),
+                    default_database: None,
+                };
+                self.options.routines = [definition].into_iter().collect();
+            }
             ("@sink", names) => {
                 let columns =
                     (!names.is_empty()).then(|| names.split(' ').map(Into::into).collect());
@@ -91,7 +105,8 @@ impl<'t> Fixture<'t> {
     }
 
     fn failures(&self, dialect: SqlDialect) -> Vec<String> {
-        let script = Script::parse(&self.sql, dialect, self.database.as_ref()).unwrap();
+        let script =
+            Script::parse_with(&self.sql, &Options { dialect, ..self.options.clone() }).unwrap();
         let analysis = script.analyze(&self.schemas, self.sink.as_ref());
         let failure = |&(section, expected): &(&str, &str)| {
             let mut found = render(&section.to_lowercase(), &script, &analysis);

@@ -13,7 +13,8 @@ const ROUNDS: usize = 30_000;
 #[rustfmt::skip]
 const ODDITIES: &[&str] = &[
     "'", "\"", "`", "[", "]", "(", ")", "{", "}", ";", ".", ",", "*", "/*", "--", "$$", "${", "{{", "@", "#", "\\",
-    "\0", "\r", "\n", "é", "表", "🙂", "\u{a0}", "''", "\"\"", "/*!", "1e", "::", "<", ">>",
+    "\0", "\r", "\n", "é", "表", "🙂", "\u{a0}", "''", "\"\"", "/*!", "1e", "::", "<", ">>", "{%", "%}", "}}", "[[",
+    "]]", "&", "$(", "<<", "\nGO\n", "\n/\n", " END ", " BEGIN ", ":=",
 ];
 
 pub fn seeded() -> TestRng {
@@ -85,7 +86,8 @@ fn damaged_sql_never_panics() {
         let dialect = *pick(random, if round % 4 == 0 { &dialects } else { &fixture.dialects });
         let outcome = std::panic::catch_unwind(|| {
             let script = Script::parse(&sql, dialect, None).unwrap();
-            check_invariants(&script, &script.analyze(&fixture.schemas, fixture.sink.as_ref()));
+            let analysis = script.analyze_briefly(&fixture.schemas, fixture.sink.as_ref());
+            check_invariants(&script, &analysis.expect("a small script takes little work"));
         });
         assert!(outcome.is_ok(), "{dialect}: {sql:?}");
     }

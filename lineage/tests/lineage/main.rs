@@ -5,6 +5,7 @@ mod fuzz;
 mod generated;
 mod limits;
 mod render;
+mod silence;
 
 macro_rules! fixtures {
     ($($name:ident),+) => {
@@ -16,7 +17,24 @@ macro_rules! fixtures {
     };
 }
 
-fixtures!(expressions, scopes, unknown_schemas, generators, writes, scripts, ddl, names, reports);
+fixtures!(
+    expressions,
+    scopes,
+    unknown_schemas,
+    generators,
+    writes,
+    scripts,
+    ddl,
+    names,
+    reports,
+    procedures,
+    dynamic,
+    nested,
+    files,
+    templates,
+    containers,
+    steps
+);
 
 #[test]
 fn a_script_can_be_shared_between_threads() {

@@ -15,6 +15,31 @@ pub struct AnalyzeSqlInput {
     pub default_database: Option<String>,
     /// Columns of the tables involved, in order. When given, the catalog is not consulted.
     pub tables: Option<Vec<TableSchemaInput>>,
+    /// The procedures and functions that it may call without defining them; at most 500.
+    pub routines: Option<Vec<RoutineInput>>,
+    /// The values of its variables, such as `{{ name }}` and `${name}`; at most 500.
+    pub variables: Option<Vec<SqlVariableInput>>,
+    /// `sql` is a shell script that passes SQL to a client. One that starts with `#!` is in any case.
+    #[graphql(default)]
+    pub is_shell: bool,
+}
+
+/// The value of a variable in a script.
+#[derive(InputObject)]
+pub struct SqlVariableInput {
+    /// As the script writes it, without braces or marks: `day`, or `params.day`.
+    pub name: String,
+    /// Text. A template also reads `true`, `false`, whole numbers, `[…]` and `{…}` as what they spell.
+    pub value: String,
+}
+
+/// The definition of a procedure or function.
+#[derive(InputObject)]
+pub struct RoutineInput {
+    /// The qualified name.
+    pub name: String,
+    /// The statement that creates it, or the package that holds it.
+    pub definition: String,
 }
 
 /// The columns of one table.
@@ -22,7 +47,7 @@ pub struct AnalyzeSqlInput {
 pub struct TableSchemaInput {
     /// The qualified name.
     pub name: String,
-    /// In order, with partition columns last.
+    /// In the order that `SELECT *` gives them.
     pub columns: Vec<String>,
 }
 
@@ -42,6 +67,13 @@ pub struct RecordSqlInput {
     pub source: Option<String>,
     /// What qualifies a bare table name: the database or, in Postgres and T-SQL, the schema.
     pub default_database: Option<String>,
+    /// The values of its variables, such as `{{ name }}` and `${name}`; at most 500.
+    pub variables: Option<Vec<SqlVariableInput>>,
+    /// `sql` is a shell script that passes SQL to a client. One that starts with `#!` is in any case.
+    #[graphql(default)]
+    pub is_shell: bool,
+    /// A name for the jobs that are recorded together, by which `veinway record --prune` knows them.
+    pub collection: Option<String>,
 }
 
 /// A proposed change: DDL, and new SQL for jobs, which are judged together.
@@ -57,6 +89,8 @@ pub struct ChangeImpactInput {
     pub default_database: Option<String>,
     /// Jobs and dashboards whose SQL would be replaced; at most 500.
     pub jobs: Option<Vec<ProposedJobInput>>,
+    /// The values of the variables in all of its SQL. They are added to those that a job was recorded with.
+    pub variables: Option<Vec<SqlVariableInput>>,
 }
 
 /// New SQL for a job or dashboard. A setting that is left out is the recorded one or, for a new
@@ -73,6 +107,8 @@ pub struct ProposedJobInput {
     pub source: Option<String>,
     /// What qualifies a bare table name.
     pub default_database: Option<String>,
+    /// `sql` is a shell script.
+    pub is_shell: Option<bool>,
     /// Without this, a name that the catalog lacks is taken as misspelt, and is UNKNOWN.
     #[graphql(default)]
     pub may_be_new: bool,

@@ -89,6 +89,15 @@ impl SchemaVersion {
     }
 }
 
+/// The value of a variable in a script.
+#[derive(async_graphql::SimpleObject)]
+struct SqlVariable<'a> {
+    /// As the script writes it, without braces or marks.
+    name: &'a str,
+    /// As it was given.
+    value: &'a str,
+}
+
 pub(crate) struct Script(Arc<catalog::Script>);
 
 /// The SQL that an asset's lineage comes from.
@@ -107,6 +116,22 @@ impl Script {
     /// What qualifies a bare table name in it.
     async fn default_database(&self) -> Option<&str> {
         self.0.default_database.as_deref()
+    }
+
+    /// The values of its variables, as it was recorded with them.
+    async fn variables(&self) -> Many<SqlVariable<'_>> {
+        let variables = self.0.variables.iter().flat_map(|variables| variables.iter());
+        variables.map(|(name, value)| SqlVariable { name, value }).collect()
+    }
+
+    /// Whether it was recorded as a shell script.
+    async fn is_shell(&self) -> bool {
+        self.0.is_shell
+    }
+
+    /// The name that it shares with the jobs that were recorded together with it.
+    async fn collection(&self) -> Option<&str> {
+        self.0.collection.as_deref()
     }
 
     /// When the text last changed.

@@ -17,12 +17,12 @@ pub(crate) struct SqlAnalysis(pub catalog::SqlAnalysis);
 /// The lineage of a script. Tables that the catalog has are named as it names them.
 #[Object]
 impl SqlAnalysis {
-    /// Every lasting table that it reads.
+    /// Every lasting table, file and stage that it reads.
     async fn source_tables(&self) -> Many<Cow<'_, str>> {
         self.0.analysis.sources.iter().map(|table| self.0.table_name(table)).unique().collect()
     }
 
-    /// Every lasting table that it creates or writes.
+    /// Every lasting table, file and stage that it creates or writes.
     async fn target_tables(&self) -> Many<Cow<'_, str>> {
         self.0.analysis.targets.iter().map(|table| self.0.table_name(table)).unique().collect()
     }
@@ -115,7 +115,7 @@ struct SqlColumnEdge<'a> {
     /// What the column is used for.
     #[graphql(name = "use")]
     usage: ColumnUse,
-    /// The last expression that computes the value. Null for a plain copy, and for other uses.
+    /// What computes the value, with the steps in CTEs and subqueries written out. Null for a plain copy, and for other uses.
     expression: Option<&'a str>,
 }
 

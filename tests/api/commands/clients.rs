@@ -92,3 +92,20 @@ async fn the_token_and_tenant_are_sent_and_a_refusal_keeps_its_code_and_field() 
     let ran = Files::new(&[]).run(&format!("verify --url {url} --token key --tenant east")).await;
     ran.fails_with(r#""Bearer key" "east" (FORBIDDEN at name)"#);
 }
+
+#[tokio::test]
+async fn pruning_deletes_only_the_jobs_of_its_folder_whose_files_are_gone() {
+    let gateway = start(Engine::Sqlite).await;
+    let files = Files::new(&[
+        ("a/kept.sql", "SELECT 1"),
+        ("a/gone.sql", "SELECT 2"),
+        ("b/other.sql", "SELECT 3"),
+    ]);
+    let run = async |line: &str| files.run(&format!("{line} --url {}", gateway.url)).await.exits(0);
+    run("record a b").await;
+    std::fs::remove_file(files.0.path().join("a/gone.sql")).unwrap();
+    let ran = run("record a --prune --format json").await;
+    assert_eq!(ran.json()[1]["isDeleted"], true);
+    let jobs = gateway.get("{ assets(kinds: [JOB]) { nodes { name } } }").await;
+    assert_eq!(each(&jobs["nodes"], "/name"), ["kept", "other"]);
+}

@@ -103,10 +103,43 @@ async fn files_are_read_as_people_save_them_or_refused_by_name() {
         files.write("jobs/load.sql", bytes);
         run().await.fails_with("jobs/load.sql is not UTF-8");
     }
+    let marked = format!("\u{feff}{LOAD}");
+    files.write(
+        "jobs/load.sql",
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>(),
+    );
+    assert_eq!(run().await, plain);
     files.run("lineage nowhere.sql").await.fails_with("nowhere.sql");
 
     files.write("jobs/load.sql", "SELECT a FROM s;\nSELEC 1");
     let ran = run().await.exits(1);
     assert!(ran.err.starts_with("jobs/load.sql:2:1: SYNTAX"), "{ran:?}");
     assert_eq!(ran.json()[0]["sourceTables"], json!(["s"]));
+}
+
+#[tokio::test]
+async fn a_file_in_another_encoding_costs_only_itself() {
+    let files = Files::new(&[("jobs/a.sql", "SELECT a FROM s")]);
+    files.write("jobs/b.sql", b"SELECT a FROM \xb6\xa9\xb5\xa5");
+    let ran = files.run("lineage jobs --format json").await.exits(2);
+    assert!(ran.err.contains("jobs/b.sql is not UTF-8"), "{ran:?}");
+    assert_eq!(each(&ran.json(), "/file"), ["jobs/a.sql"]);
+    let ran = files.run("lineage jobs --encoding gbk --format json").await.exits(0);
+    assert_eq!(ran.json()[1]["sourceTables"], json!(["订单"]));
+}
+
+#[tokio::test]
+async fn a_folder_is_read_in_order_with_its_routines_and_shell_scripts() {
+    let files = Files::new(&[
+        ("m/V1__table.sql", "CREATE TABLE s (a int)"),
+        ("m/V2__column.sql", "ALTER TABLE s ADD b int"),
+        ("m/V10__routine.sql", "CREATE PROCEDURE fill() CREATE TABLE t AS SELECT * FROM s"),
+        ("m/build.sh", "make all"),
+        ("m/run.sh", "mysql -e \"CALL $ROUTINE()\""),
+    ]);
+    let ran =
+        files.run("lineage m --dialect mysql --var ROUTINE=fill --format json").await.exits(0);
+    let order = ["m/V1__table.sql", "m/V2__column.sql", "m/V10__routine.sql", "m/run.sh"];
+    assert_eq!(each(&ran.json(), "/file"), order);
+    assert_eq!(each(&ran.json()[3]["columnEdges"], "/to"), ["t.a", "t.b"]);
 }

@@ -4,6 +4,7 @@ mod ddl;
 mod propagation;
 mod questions;
 mod recording;
+mod scripts;
 mod what_if;
 mod what_if_hidden;
 mod what_if_sources;

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Asset, Result, Rule,
-    lineage::{analyze::parse, binding::Vicinity, edges},
+    lineage::{analyze::parse_stored, binding::Vicinity, edges},
     store::{Scope, keyed},
 };
 
@@ -81,6 +81,7 @@ impl Consumers {
                 mentions.learn_script(&script).await;
             }
         }
+        mentions.finish();
         let rules = Rules::load(scope).await?;
         rules.own_sql().for_each(|(id, sql)| mentions.learn_words(Holder::Rule(id), &sql));
         Ok(Self { rules, mentions, ..Self::default() })
@@ -158,7 +159,7 @@ impl Trial<'_> {
         let mut loaded = Vec::new();
         for row in self.scope.get_many::<script::Entity>(ids).await? {
             let Some(asset) = assets.remove(&row.asset_id).filter(Asset::is_live) else { continue };
-            match parse(&row.text, row.dialect, row.default_database.as_deref()).await {
+            match parse_stored(&row).await {
                 Ok(script) => loaded.push((asset, row, script)),
                 Err(error) => {
                     let reason = format!("may be affected, but its SQL cannot be read: {error}");

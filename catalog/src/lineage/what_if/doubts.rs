@@ -73,6 +73,10 @@ impl Hearing<'_> {
 
     fn unread_use_of(&self, table: &Outlook) -> Option<Reason> {
         let is_itself = matches!(self.consumer.role, Role::View { key, .. } if key == table.key);
+        let unknown_sql = self.consumer.script.unknown_sql_line();
+        let is_unread = |fault: &&Diagnostic| {
+            is_unread(fault) || unknown_sql.is_some() && fault.line == unknown_sql
+        };
         let fault = self.after.diagnostics.iter().find(|fault| is_unread(fault) && !is_itself)?;
         let text = format!("may use `{}`, but cannot all be read: {}", table.name, fault.message);
         Some(Reason::new(text, Some(table)).at(fault.line))

@@ -166,7 +166,9 @@ impl<'a> Hearing<'a> {
         let tended = self.consumer.script.omissions().iter().flat_map(|step| &step.table);
         let names = self.after.sources.iter().chain(&self.after.targets);
         let names = names.chain(models).chain(tended).unique();
-        names.filter(|name| !self.created.contains(name)).map(|name| (name, self.table(name)))
+        names
+            .filter(|name| !self.created.contains(name) && !self.consumer.script.is_file(name))
+            .map(|name| (name, self.table(name)))
     }
 
     /// Those of them that it writes.

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use veinway_entities::{asset, script};
-use veinway_lineage::{Analysis, Ddl, DdlChange, Omission, Reach, Schemas, Script, table_case};
+use veinway_lineage::{
+    Analysis, Ddl, DdlChange, Omission, Options, Reach, Schemas, Script, table_case,
+};
 use veinway_model::{
     AssetKind, DiagnosticKind, Path, SourceId, SqlDialect, TableType, Verdict,
     input::{ChangeImpactInput, ProposedJobInput},
@@ -23,7 +25,7 @@ use crate::{
     assets::names,
     check,
     lineage::{
-        analyze::{analyze, parse},
+        analyze::{Variables, analyze, options, parse_with, variables},
         binding::Vicinity,
         edges,
     },
@@ -36,6 +38,8 @@ pub(super) struct Settings {
     source: Option<SourceId>,
     dialect: SqlDialect,
     database: Option<String>,
+    variables: Variables,
+    is_shell: bool,
 }
 
 impl Trial<'_> {
@@ -51,12 +55,15 @@ impl Trial<'_> {
             dialect: dialect.or(source.as_ref().map(dialect_of)).unwrap_or(others.dialect),
             source: source.map(|source| source.id).or(others.source),
             database: database.or(others.database),
+            ..others
         })
     }
 
     async fn read(&mut self, sql: &str, settings: &Settings) -> Result<(Arc<Script>, Names)> {
-        let Settings { source, dialect, ref database } = *settings;
-        let script = parse(sql, dialect, database.as_deref()).await?;
+        let Settings { source, dialect, ref database, is_shell, .. } = *settings;
+        let (variables, options) =
+            (settings.variables.clone(), options(dialect, database.as_deref())?);
+        let script = parse_with(sql, Options { variables, is_shell, ..options }).await?;
         let near = Vicinity { source, is_confined: false, case: table_case(dialect) };
         let names = self.tables.bind(&[(script.tables(), near)]).await?.remove(0);
         Ok((script, names))
@@ -64,8 +71,8 @@ impl Trial<'_> {
 
     pub(super) async fn propose_script(&mut self, input: ChangeImpactInput) -> Result<Settings> {
         let ChangeImpactInput { sql, dialect, source, default_database, .. } = input;
-        let settings =
-            self.settings(source, dialect, default_database, Settings::default()).await?;
+        let given = Settings { variables: variables(input.variables)?, ..Settings::default() };
+        let settings = self.settings(source, dialect, default_database, given).await?;
         let (script, names) = self.read(&sql, &settings).await?;
         let mut schemas = Schemas::default();
         for (name, key) in &names.keys {
@@ -195,7 +202,7 @@ impl Trial<'_> {
             let key = names.keys[name];
             let table = &self.tables[key];
             let is_there = table.now.exists() || table.proposed.exists() || created.contains(name);
-            let is_missing = used.contains(name) && !is_there;
+            let is_missing = used.contains(name) && !is_there && !script.is_file(name);
             let reason = match names.ambiguous.get(name) {
                 Some(message) => format!("is ambiguous: {message}"),
                 None if is_missing => "is no table that the catalog has".into(),
@@ -275,15 +282,29 @@ impl Trial<'_> {
     }
 
     async fn propose_job(&mut self, job: ProposedJobInput, shared: &Settings) -> Result<()> {
-        let ProposedJobInput { job: name, sql, dialect, source, default_database, may_be_new } =
-            job;
+        let ProposedJobInput {
+            job: name,
+            sql,
+            dialect,
+            source,
+            default_database,
+            is_shell,
+            may_be_new,
+        } = job;
         let id = self.job_named(&name).await?.map(|asset| asset.id);
         if id.is_none() && !may_be_new {
             let reason = "is no job or dashboard that the catalog has".into();
             self.note(ChangeFinding::new(Verdict::Unknown, &name, reason));
         }
         let recorded = self.scope.get_many::<script::Entity>(id).await?.pop();
-        let is_as_recorded = (dialect, &source, &default_database) == (None, &None, &None);
+        let is_as_recorded = (dialect, &source, &default_database) == (None, &None, &None)
+            && recorded.as_ref().is_some_and(|row| {
+                let is_known = |(name, value): (&String, &String)| {
+                    row.variables.as_ref().and_then(|own| own.get(name)) == Some(value)
+                };
+                shared.variables.iter().all(is_known)
+                    && is_shell.is_none_or(|is_shell| is_shell == row.is_shell)
+            });
         if is_as_recorded && recorded.as_ref().is_some_and(|row| row.text.trim() == sql.trim()) {
             return Ok(());
         }
@@ -291,7 +312,15 @@ impl Trial<'_> {
             source: row.source_id,
             dialect: row.dialect,
             database: row.default_database,
+            variables: row
+                .variables
+                .into_iter()
+                .flat_map(|own| own.0)
+                .chain(shared.variables.clone())
+                .collect(),
+            is_shell: row.is_shell,
         });
+        let others = Settings { is_shell: is_shell.unwrap_or(others.is_shell), ..others };
         let settings = self.settings(source, dialect, default_database, others).await?;
         let (script, names) = self.read(&sql, &settings).await?;
 

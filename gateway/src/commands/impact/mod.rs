@@ -98,6 +98,7 @@ impl Impact {
             "dialect": self.sql.dialect,
             "source": self.source,
             "defaultDatabase": self.sql.default_database,
+            "variables": self.sql.variables_as_input(),
         });
         let mut answer: Answer = self.server.ask(QUERY, json!({ "input": input })).await?;
         answer.findings.iter_mut().for_each(|finding| proposal.locate(finding));
@@ -119,13 +120,17 @@ impl Impact {
         let folders = self.jobs.iter().map(real).collect::<Result<Vec<_>>>()?;
         let (mut proposal, mut lines) = (Proposal::default(), 0);
         for file in files::all_sql_files(&self.paths)? {
-            let (sql, shown, real) =
-                (files::read(&file)?, file.display().to_string(), real(&file)?);
-            if let Some(job) = folders.iter().find_map(|folder| real.strip_prefix(folder).ok()) {
-                let (job, may_be_new) = (files::job_name(job), self.allow_new_jobs);
-                proposal.jobs.push(json!({ "job": job, "sql": sql, "mayBeNew": may_be_new }));
+            let real = if file.as_os_str() == files::STDIN { file.clone() } else { real(&file)? };
+            let (sql, shown) = (self.sql.read(&file)?, file.display().to_string());
+            let name_in =
+                |folder: &PathBuf| Some(files::job_name(folder, real.strip_prefix(folder).ok()?));
+            if let Some(job) = folders.iter().find_map(name_in) {
+                let (may_be_new, is_shell) = (self.allow_new_jobs, files::is_shell(&file));
+                proposal.jobs.push(
+                    json!({ "job": job, "sql": sql, "isShell": is_shell, "mayBeNew": may_be_new }),
+                );
                 proposal.job_files.insert(job, shown);
-            } else {
+            } else if !files::is_shell(&file) || self.paths.contains(&file) {
                 // A file may end in a comment, or without a semicolon.
                 let sql = sql + "\n;\n";
                 proposal.starts.push((lines, shown));

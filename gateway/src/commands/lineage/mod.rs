@@ -5,16 +5,16 @@ mod json;
 mod tree;
 
 use std::{
-    collections::{BTreeSet, HashMap},
-    mem::take,
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result, ensure};
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
-use veinway_lineage::{Analysis, Dataset, Schemas, Script, Sink};
+use veinway_lineage::{
+    Analysis, Dataset, Options, Schemas, Script, analyze_together, parse_together,
+};
 use veinway_model::{Diagnostic, DiagnosticKind, Path as TableName};
 
 use super::{
@@ -22,15 +22,12 @@ use super::{
     output::{plain, print},
 };
 
-/// Files that make each other's tables might never settle.
-const MAX_PASSES: usize = 50;
-
 #[derive(Args)]
 pub struct Lineage {
-    /// Files, or folders of them
+    /// Files, or folders of them; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     paths: Vec<PathBuf>,
-    /// A file or folder of DDL that gives the tables' columns
+    /// A file or folder of DDL that gives the tables' columns and the routines' definitions
     #[arg(long, value_name = "FILE")]
     schema: Vec<PathBuf>,
     #[command(flatten)]
@@ -56,17 +53,30 @@ struct Traced {
 
 impl Lineage {
     pub fn run(self) -> Result<ExitCode> {
-        let mut schemas = Schemas::default();
-        let mut is_whole = true;
-        for (file, script) in self.parse(&self.schema)? {
+        let database = self.sql.default_database.as_deref().map(str::parse::<TableName>);
+        let mut options = Options {
+            dialect: self.sql.dialect.unwrap_or_default(),
+            default_database: database.transpose().context("--default-database")?,
+            variables: self.sql.variables(),
+            ..Options::default()
+        };
+        let (mut schemas, mut is_whole, mut unread) = (Schemas::default(), true, Vec::new());
+        let (files, scripts) = self.parse(&self.schema, &options, &mut unread)?;
+        for (file, script) in files.iter().zip(&scripts) {
             let analysis = script.analyze(&schemas, None);
-            is_whole &= warn_of_all(&file, &analysis);
+            is_whole &= warn_of_all(file, &analysis);
             analysis.schemas.into_iter().for_each(|(name, columns)| schemas.insert(name, columns));
         }
-        let traced = trace(&self.parse(&self.paths)?, schemas);
+        options.routines = scripts.iter().flat_map(Script::definitions).cloned().collect();
+        let (files, scripts) = self.parse(&self.paths, &options, &mut unread)?;
+        let analyses = analyze_together(&scripts.iter().collect_vec(), &schemas);
+        let traced =
+            files.into_iter().zip(analyses).map(|(file, analysis)| Traced { file, analysis });
+        let traced = traced.collect_vec();
         for Traced { file, analysis } in &traced {
             is_whole &= warn_of_all(file, analysis);
         }
+        ensure!(!traced.is_empty(), "{}", describe(&unread));
         print(match self.format {
             Format::Tree => traced.iter().map(tree::draw).join("\n\n"),
             Format::Json => {
@@ -75,52 +85,36 @@ impl Lineage {
             Format::Dot => diagram::dot(&traced),
             Format::Mermaid => diagram::mermaid(&traced),
         })?;
+        ensure!(unread.is_empty(), "{}", describe(&unread));
         Ok(if is_whole { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
-    fn parse(&self, paths: &[PathBuf]) -> Result<Vec<(PathBuf, Script)>> {
-        let database = self.sql.default_database.as_deref().map(str::parse::<TableName>);
-        let database = database.transpose().context("--default-database")?;
-        let dialect = self.sql.dialect.unwrap_or_default();
-        let parse = |file: PathBuf| {
-            let script = Script::parse(&files::read(&file)?, dialect, database.as_ref());
-            Ok((file.clone(), script.with_context(|| file.display().to_string())?))
-        };
-        files::all_sql_files(paths)?.into_iter().map(parse).collect()
+    /// A file that cannot be read or is too large is added to `unread`, and the others go on.
+    fn parse(
+        &self,
+        paths: &[PathBuf],
+        options: &Options,
+        unread: &mut Vec<Error>,
+    ) -> Result<(Vec<PathBuf>, Vec<Script>)> {
+        let read = |file: PathBuf| self.sql.read(&file).map(|text| (file, text));
+        let (files, errors): (Vec<_>, Vec<_>) =
+            files::all_sql_files(paths)?.into_iter().map(read).partition_result();
+        let texts =
+            files.iter().map(|(file, text)| (text.as_str(), files::is_shell(file))).collect_vec();
+        let parsed =
+            files.iter().zip(parse_together(&texts, options)).map(|((file, _), script)| {
+                script
+                    .map(|script| (file.clone(), script))
+                    .with_context(|| file.display().to_string())
+            });
+        let (scripts, refusals): (Vec<_>, Vec<_>) = parsed.partition_result();
+        unread.extend(errors.into_iter().chain(refusals));
+        Ok(scripts.into_iter().unzip())
     }
 }
 
-/// Each file sees the tables that the others make, whatever their order.
-fn trace(scripts: &[(PathBuf, Script)], mut schemas: Schemas) -> Vec<Traced> {
-    let untraced =
-        |(file, _): &(PathBuf, _)| Traced { file: file.clone(), analysis: Analysis::default() };
-    let mut traced = scripts.iter().map(untraced).collect_vec();
-    let mut readers = HashMap::<_, Vec<_>>::new();
-    for (index, (_, script)) in scripts.iter().enumerate() {
-        script
-            .tables()
-            .iter()
-            .for_each(|table| readers.entry(folded(table)).or_default().push(index));
-    }
-    let mut due: BTreeSet<_> = (0..scripts.len()).collect();
-    for _ in 0..MAX_PASSES {
-        for index in take(&mut due) {
-            let analysis = scripts[index].1.analyze(&schemas, Some(&Sink::default()));
-            let (known, created) = (&traced[index].analysis.schemas, analysis.created());
-            for made @ (table, columns) in &analysis.schemas {
-                if created.contains(table) && !known.contains(made) {
-                    schemas.insert(table.clone(), columns.clone());
-                    due.extend(readers[&folded(table)].iter().filter(|other| **other != index));
-                }
-            }
-            traced[index].analysis = analysis;
-        }
-    }
-    traced
-}
-
-fn folded(table: &TableName) -> String {
-    table.to_string().to_lowercase()
+fn describe(errors: &[Error]) -> String {
+    errors.iter().map(|error| format!("{error:#}")).join("; ")
 }
 
 /// Returns whether every statement parsed.

@@ -1,19 +1,23 @@
 //! What tracing needs of a statement. Chains (joins, set operations, operators) are flat lists, so
 //! a tree is no deeper than the nesting limit.
 
+mod procedural;
 mod statement;
 
 use std::sync::Arc;
 
 use veinway_model::{Diagnostic, DiagnosticKind};
 
+pub use self::procedural::*;
 pub use self::statement::*;
 use crate::name::Name;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// Where a token is.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Position {
     pub line: u32,
     pub column: u32,
+    pub bytes: Stretch,
 }
 
 impl Position {
@@ -22,14 +26,27 @@ impl Position {
     }
 }
 
-/// A stretch of the script, in bytes.
+/// A stretch of one of the script's sources.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Text {
+    pub source: u32,
+    pub bytes: Stretch,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stretch {
     pub start: u32,
     pub end: u32,
 }
 
 impl Text {
+    /// `sql` is its source.
+    pub fn of(self, sql: &str) -> &str {
+        self.bytes.of(sql)
+    }
+}
+
+impl Stretch {
     pub fn of(self, sql: &str) -> &str {
         &sql[self.start as usize..self.end as usize]
     }
@@ -61,14 +78,41 @@ impl TableName {
 }
 
 /// An expression, reduced to what its value is made from.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Expr {
     pub text: Text,
     pub form: Form,
     pub leaves: Vec<Leaf>,
+    /// Whether a struct among its leaves comes out with the same fields.
+    pub keeps_fields: bool,
+}
+
+impl Default for Expr {
+    fn default() -> Self {
+        Self { text: Text::default(), form: Form::Other, leaves: Vec::new(), keeps_fields: true }
+    }
 }
 
 impl Expr {
+    pub fn of_column(name: Ident) -> Self {
+        let form = Form::Column(name.name.clone());
+        Self { form, leaves: vec![Leaf::Column(vec![name])], ..Self::default() }
+    }
+
+    /// Its name, if it may be a variable and nothing more.
+    pub fn variable(&self) -> Option<&Name> {
+        match (&self.form, &self.leaves[..]) {
+            (Form::Column(name), [Leaf::Column(parts)]) if parts.len() == 1 => Some(name),
+            (_, [Leaf::Variable(name, text)])
+                if text.bytes.start == self.text.bytes.start
+                    && text.bytes.end == self.text.bytes.end =>
+            {
+                Some(name)
+            }
+            _ => None,
+        }
+    }
+
     /// The columns that it names without a table.
     pub fn bare_columns(&self) -> impl Iterator<Item = Ident> {
         self.leaves.iter().filter_map(|leaf| match leaf {
@@ -100,13 +144,18 @@ pub enum Leaf {
     Numbered(Vec<Ident>, usize),
     Constant(Text),
     Variable(Name, Text),
-    /// A `${variable}` where a select item or a condition starts, which may hold any SQL.
-    Fragment,
+    Struct(Vec<Item>),
+    /// Fields of what is not a plain name, as in `f(x)[0].a.b`.
+    Field(Box<Expr>, Vec<Name>),
+    /// A call of a function that has a definition.
+    Call(Box<Call>),
     /// `*` or `t.*` as an argument.
     Star(Vec<Ident>),
     Window(Ident),
     Query(Box<Query>),
     Exists(Box<Query>),
+    /// The name after `IN`: a table, unless a column or an alias has it.
+    Set(TableName),
     /// `TABLE t` as an argument.
     Table(Box<Query>),
 }
@@ -163,6 +212,8 @@ pub struct Select {
     pub clauses: Vec<(Clause, Expr)>,
     pub groups_by_all: bool,
     pub is_distinct: bool,
+    /// `SELECT AS STRUCT`.
+    pub is_struct: bool,
 }
 
 impl Select {
@@ -175,7 +226,8 @@ impl Select {
 #[derive(Debug)]
 pub enum Destination {
     Table { name: TableName, temporary: bool },
-    Variables(Vec<Name>),
+    Variables(Vec<Target>),
+    File(TableName),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -194,6 +246,8 @@ pub enum Item {
     /// Several aliases name the outputs of a generator.
     Value(Expr, Vec<Ident>),
     Star(Box<Star>),
+    /// A variable that has no value.
+    Unknown,
 }
 
 #[derive(Debug, Default)]
@@ -260,6 +314,8 @@ pub enum Source {
     /// Shared by the branches of a multi-insert.
     Joins(Arc<[Join]>),
     Generator(Generator),
+    /// A table function that has a definition.
+    Call(Call),
     Reshaped(Box<Factor>, Box<Reshape>),
 }
 
@@ -288,6 +344,8 @@ pub enum Reshape {
         label: Ident,
         groups: Vec<Vec<Expr>>,
     },
+    /// Oracle's `MODEL`: each rule, with the measure that it sets.
+    Model(Vec<(Ident, Expr)>),
     /// `MATCH_RECOGNIZE`.
     Match {
         clauses: Vec<(Clause, Expr)>,

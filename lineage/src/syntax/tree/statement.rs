@@ -2,7 +2,10 @@
 
 use veinway_model::{ObservedColumn, TableType};
 
-use super::{Alias, Expr, Ident, Item, Join, Position, Query, TableId, TableName};
+use super::{
+    Alias, Call, Expr, Ident, Item, Join, Parameter, Position, Query, RoutineId, RowType, TableId,
+    TableName, Target, Value,
+};
 use crate::DdlChange;
 use crate::name::Name;
 
@@ -13,11 +16,13 @@ pub struct Write {
     pub returning: Vec<Item>,
     /// T-SQL's `OUTPUT … INTO`.
     pub returning_into: Option<InsertTarget>,
+    /// The variables after `RETURNING … INTO`.
+    pub variables: Vec<Target>,
 }
 
 #[derive(Debug)]
 pub enum Action {
-    /// There is no target when the rows go to files.
+    /// There is no target when the rows go to files that have no name.
     Insert {
         target: Option<InsertTarget>,
         query: Option<Query>,
@@ -50,6 +55,7 @@ pub struct InsertTarget {
     pub overwrites: bool,
     /// A file's fields fill its columns in order.
     pub is_loaded_by_position: bool,
+    pub loaded_from: Vec<TableName>,
 }
 
 impl InsertTarget {
@@ -65,6 +71,7 @@ impl InsertTarget {
             by_name,
             overwrites,
             is_loaded_by_position,
+            loaded_from: Vec::new(),
         }
     }
 }
@@ -128,7 +135,34 @@ pub enum StatementKind {
     Query(Query),
     Create(Box<Create>),
     Alter(TableName, Vec<Alteration>),
-    Assign(Name, Expr),
+    /// An expression whose value goes nowhere, such as a condition.
+    Evaluate(Expr),
+    Declare(Name, Option<RowType>),
+    /// Declares a parameter of dynamic SQL, with its value.
+    Bind(Name, Expr),
+    /// Several targets each take one column.
+    Assign(Vec<Target>, Value),
+    Cursor {
+        name: Name,
+        parameters: Vec<Parameter>,
+        query: Box<Query>,
+    },
+    Open(Name, Vec<(Option<Name>, Expr)>),
+    /// Its declarations end with it.
+    Block(Vec<Statement>),
+    Branches {
+        arms: Vec<Vec<Statement>>,
+        is_exhaustive: bool,
+    },
+    Loop(Vec<Statement>),
+    Define(RoutineId),
+    /// With the variable that takes its result.
+    Call(Call, Option<Target>),
+    Return(Option<Value>),
+    /// A new session starts. A variant repeats an earlier one, with other parts of its text.
+    Connect {
+        is_variant: bool,
+    },
 }
 
 #[derive(Debug)]
@@ -148,6 +182,8 @@ pub struct Create {
     pub columns: Vec<ObservedColumn>,
     /// Without a type, an entry marks a column that is defined elsewhere.
     pub partitions: Vec<ObservedColumn>,
+    /// Whether those go after the other columns, wherever they were declared.
+    pub moves_partitions: bool,
     /// Those that an `INSERT` without a list of columns passes over.
     pub unfilled: Vec<Name>,
     pub comment: Option<String>,

@@ -1,11 +1,13 @@
 //! Sends SQL files to a gateway, a job each.
 
+mod prune;
+
 use std::{
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use indicatif::ProgressIterator;
 use itertools::Itertools;
@@ -28,6 +30,12 @@ pub struct Record {
     /// Record each file as a dashboard, whose columns are the outputs of its queries
     #[arg(long)]
     dashboards: bool,
+    /// Delete the jobs that were recorded from these folders before, and whose files are gone
+    #[arg(long)]
+    prune: bool,
+    /// The name by which --prune knows these jobs, in place of their folder's absolute path
+    #[arg(long, value_name = "NAME")]
+    collection: Option<String>,
     /// The source in which table names are looked for first
     #[arg(long, value_name = "NAME")]
     source: Option<String>,
@@ -39,16 +47,21 @@ pub struct Record {
     output: Output,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Job {
     job: String,
     file: PathBuf,
     #[serde(skip)]
     sql: String,
+    #[serde(skip)]
+    collection: Option<String>,
     #[serde(flatten)]
     analysis: Analysis,
-    /// Why the gateway refused the file.
+    /// Why the file could not be read, or why the gateway refused it.
     error: Option<String>,
+    /// Its file is gone, and so it was deleted.
+    #[serde(rename = "isDeleted", skip_serializing_if = "std::ops::Not::not")]
+    is_deleted: bool,
 }
 
 #[derive(Default, Deserialize, Serialize)]
@@ -62,7 +75,7 @@ struct Analysis {
 impl Record {
     pub async fn run(self) -> Result<ExitCode> {
         let mut jobs = self.read_jobs()?;
-        for job in jobs.iter_mut().progress() {
+        for job in jobs.iter_mut().progress().filter(|job| job.error.is_none()) {
             match self.send(job).await {
                 Ok(analysis) => job.analysis = analysis,
                 Err(error) if is_fault_of_the_file(&error) => job.error = Some(error.to_string()),
@@ -72,19 +85,56 @@ impl Record {
         for job in &jobs {
             job.syntax_errors().for_each(|diagnostic| warn(&job.file, diagnostic));
         }
+        if self.prune {
+            let collections = jobs.iter().filter_map(|job| job.collection.as_deref()).collect();
+            let kept = jobs.iter().map(|job| job.job.as_str()).collect();
+            let deleted = prune::prune(&self.server, self.kind(), &collections, &kept).await?;
+            jobs.extend(deleted.into_iter().map(|job| Job {
+                job,
+                is_deleted: true,
+                ..Job::default()
+            }));
+        }
         let header = ["JOB", "READS", "WRITES", "RESULT"];
         self.output.print(&jobs, || table(&header, jobs.iter().map(Job::row)))?;
         Ok(if jobs.iter().all(Job::is_whole) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 
-    /// Reads them all before any is sent, so that a bad file changes nothing.
+    fn kind(&self) -> AssetKind {
+        if self.dashboards { AssetKind::Dashboard } else { AssetKind::Job }
+    }
+
+    /// Finds them all before any is sent, so that a mistake in the paths changes nothing.
     fn read_jobs(&self) -> Result<Vec<Job>> {
         let mut jobs = Vec::new();
         for path in &self.paths {
+            ensure!(
+                path.as_os_str() != files::STDIN,
+                "a job is named after its file, so it cannot come from standard input"
+            );
+            ensure!(
+                !self.prune || !path.is_file(),
+                "--prune takes folders, and {} is a file",
+                path.display()
+            );
             let folder = if path.is_dir() { path } else { path.parent().unwrap_or(Path::new("")) };
-            for file in files::sql_files(path)? {
-                let (job, sql) = (files::job_name(file.strip_prefix(folder)?), files::read(&file)?);
-                jobs.push(Job { job, file, sql, analysis: Analysis::default(), error: None });
+            let files = files::sql_files(path)?;
+            let absolute = Path::new(".").join(folder).canonicalize()?.display().to_string();
+            let collection = Some(self.collection.clone().unwrap_or(absolute));
+            for file in files {
+                let job = files::job_name(folder, file.strip_prefix(folder)?);
+                let (sql, error) = match self.sql.read(&file) {
+                    Ok(sql) => (sql, None),
+                    Err(error) => (String::new(), Some(format!("{error:#}"))),
+                };
+                jobs.push(Job {
+                    job,
+                    file,
+                    sql,
+                    error,
+                    collection: collection.clone(),
+                    ..Job::default()
+                });
             }
         }
         if let Some(Job { job, file, .. }) = jobs.iter().duplicates_by(|job| &job.job).next() {
@@ -98,11 +148,14 @@ impl Record {
             sourceTables targetTables diagnostics { kind message line column } } }";
         let input = json!({
             "job": job.job,
-            "kind": if self.dashboards { AssetKind::Dashboard } else { AssetKind::Job },
+            "kind": self.kind(),
             "sql": job.sql,
             "dialect": self.sql.dialect,
             "source": self.source,
             "defaultDatabase": self.sql.default_database,
+            "variables": self.sql.variables_as_input(),
+            "isShell": files::is_shell(&job.file),
+            "collection": job.collection,
         });
         self.server.ask(record, json!({ "input": input })).await
     }
@@ -127,6 +180,7 @@ impl Job {
     fn row(&self) -> [String; 4] {
         let result = match &self.error {
             Some(error) => format!("refused: {error}"),
+            None if self.is_deleted => "deleted".into(),
             None if self.is_whole() => "recorded".into(),
             None => "recorded in part".into(),
         };
