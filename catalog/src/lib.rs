@@ -20,6 +20,7 @@ mod openlineage;
 mod page;
 mod pipelines;
 mod quality;
+mod renames;
 mod search;
 mod sheets;
 mod sources;
@@ -56,10 +57,11 @@ pub use veinway_entities::{
     asset_detail::Model as AssetDetail, audit_entry::Model as AuditEntry,
     channel::Model as Channel, classification::Model as Classification,
     delivery::Model as Delivery, edge::Model as StoredEdge, edit::Model as Edit,
-    owner::Model as Owner, result::Model as CheckResult, rule::Model as Rule,
-    schema_version::Model as SchemaVersion, script::Model as Script, source::Model as Source,
-    table_detail::Model as TableDetail, tag::Model as Tag, tag_flow::Model as TagFlow,
-    task::Model as Task, tenant::Model as Tenant, term::Model as Term,
+    owner::Model as Owner, rename_suggestion::Model as RenameSuggestion,
+    result::Model as CheckResult, rule::Model as Rule, schema_version::Model as SchemaVersion,
+    script::Model as Script, source::Model as Source, table_detail::Model as TableDetail,
+    tag::Model as Tag, tag_flow::Model as TagFlow, task::Model as Task, tenant::Model as Tenant,
+    term::Model as Term,
 };
 pub use vitals::Vitals;
 pub use work::{Outcome, Progress};

@@ -8,6 +8,7 @@ mod m0005_pipelines;
 mod m0006_history;
 mod m0007_masks;
 mod m0009_script_options;
+mod m0011_renames;
 
 use sea_orm_migration::{
     prelude::*,
@@ -31,6 +32,7 @@ impl MigratorTrait for Migrator {
             Box::new(m0006_history::Migration),
             Box::new(m0007_masks::Migration),
             Box::new(m0009_script_options::Migration),
+            Box::new(m0011_renames::Migration),
         ]
     }
 
@@ -74,6 +76,9 @@ pub async fn upgrade_rows(tx: &DatabaseTransaction, applied: &[String]) -> Resul
     let lacks = |migration: &dyn MigrationName| applied.iter().all(|name| name != migration.name());
     if lacks(&m0006_history::Migration) {
         run(tx, m0006_history::ROWS).await?;
+    }
+    if lacks(&m0011_renames::Migration) {
+        run(tx, m0011_renames::ROWS).await?;
     }
     Ok(())
 }

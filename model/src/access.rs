@@ -58,6 +58,8 @@ actions! {
         DeleteAsset,
         /// Join two assets.
         MergeAssets,
+        /// Say that a suggested rename is none.
+        DismissRename,
         /// Give assets tags, terms or owners.
         Attach,
         /// Take tags, terms or owners off an asset.

@@ -131,6 +131,12 @@ vocabulary! {
     }
 }
 
+impl TableType {
+    pub fn is_view(self) -> bool {
+        matches!(self, Self::View | Self::MaterializedView)
+    }
+}
+
 impl SourceKind {
     /// Whether its tables are those of a Hive Metastore, whichever engine queries them.
     pub fn has_metastore(self) -> bool {

@@ -94,6 +94,8 @@ vocabulary! {
         Unresolved,
         /// A name could mean several things.
         Ambiguous,
+        /// It uses the former name of a table or column, so it would fail. Its lineage is still traced.
+        Broken,
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a connector saw in a source, before the catalog gives it ids.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use async_graphql::{InputObject, SimpleObject};
 
@@ -20,6 +20,62 @@ pub struct Listing {
     /// Tables or whole databases that exist but could not be read. The catalog keeps what it knew
     /// of them, and of everything under them.
     pub unreadable: Vec<Unreadable>,
+    pub routines: Vec<ObservedRoutine>,
+    /// For each table, if the engine has ids that outlive a rename.
+    pub engine_ids: HashMap<Path, EngineIds>,
+    /// The databases in which the engine looks for a bare name, in order.
+    pub search_path: Vec<Path>,
+    /// Whether a bare name in a view's SQL is in the view's own database. Postgres prints every name
+    /// with its schema, but those of its own catalog.
+    pub views_have_local_names: bool,
+}
+
+impl Listing {
+    /// One that holds nothing yet.
+    pub fn new(table_case: CasePolicy, column_case: CasePolicy) -> Self {
+        Self {
+            table_case,
+            column_case,
+            databases: Vec::new(),
+            tables: Vec::new(),
+            unreadable: Vec::new(),
+            routines: Vec::new(),
+            engine_ids: HashMap::new(),
+            search_path: Vec::new(),
+            views_have_local_names: true,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct EngineIds {
+    /// No table of another server or database has it, nor one that is restored from a dump.
+    pub table: i64,
+    /// In the order of the columns. They count only within that table.
+    pub columns: Vec<i32>,
+}
+
+/// A procedure, function or trigger.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ObservedRoutine {
+    /// What its job is called.
+    pub name: String,
+    /// The statements that create it.
+    pub sql: String,
+    /// Where its bare names are, if that does not depend on who calls it.
+    pub default_database: Option<Path>,
+    pub comment: Option<String>,
+}
+
+impl ObservedRoutine {
+    /// The name of a procedure or function, which may be overloaded.
+    pub fn callable(path: &Path, argument_types: &str) -> String {
+        format!("{path}({argument_types})")
+    }
+
+    pub fn trigger(name: &str, table: &Path) -> String {
+        format!("{name} on {table}")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -18,6 +18,7 @@ mod node;
 mod nodes;
 mod pipelines;
 mod quality;
+mod renames;
 mod runs;
 mod search;
 mod session;
@@ -36,6 +37,7 @@ pub use session::Session;
 struct Query(
     node::NodeQuery,
     assets::AssetQuery,
+    renames::RenameQuery,
     search::SearchQuery,
     labels::LabelQuery,
     history::HistoryQuery,
@@ -58,6 +60,7 @@ struct Mutation(
     sources::SourceMutation,
     dbt::DbtMutation,
     assets::AssetMutation,
+    renames::RenameMutation,
     labels::LabelMutation,
     history::HistoryMutation,
     sheets::SheetMutation,

@@ -5,10 +5,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use veinway_model::{AssetId, AssetKind, CasePolicy, Path};
 
 use super::{
-    columns_of, has_parts,
+    SearchPaths, columns_of, has_parts,
     names::{self, Match, Matches},
 };
-use crate::{Asset, Caller, Catalog, Result, Source, check, store::Scope};
+use crate::{
+    Asset, Caller, Catalog, Result, Source, check,
+    renames::{FormerName, former_names},
+    store::Scope,
+};
 
 /// A name as a caller gives it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -58,17 +62,33 @@ impl<'a> Meaning<'a> {
         }
     }
 
-    fn settle(self, columns: &'a FxHashMap<AssetId, Vec<Asset>>) -> Vec<&'a Asset> {
+    /// The columns that used to have its name.
+    fn formerly(
+        &self,
+        columns: &'a FxHashMap<AssetId, Vec<Asset>>,
+        former: &FxHashMap<AssetId, Vec<FormerName>>,
+    ) -> Vec<&'a Asset> {
+        let Self::Column { name, of, .. } = self else { return Vec::new() };
+        let names = of.iter().filter_map(|dataset| former.get(&dataset.id)).flatten();
+        let names =
+            names.filter(|row| !row.is_announced && CasePolicy::Insensitive.same(&row.name, name));
+        let column = |row: &FormerName| {
+            columns.get(&row.dataset_id)?.iter().find(|it| it.id == row.asset_id)
+        };
+        names.filter_map(column).unique_by(|column| column.id).collect()
+    }
+
+    fn settle(&self, columns: &'a FxHashMap<AssetId, Vec<Asset>>) -> Vec<&'a Asset> {
         match self {
-            Self::Assets(assets) => assets,
+            Self::Assets(assets) => assets.clone(),
             Self::Column { name, of, best } => of
                 .iter()
                 .filter_map(|dataset| columns.get(&dataset.id))
                 .flatten()
-                .filter(|column| CasePolicy::Insensitive.same(&column.name, &name))
+                .filter(|column| CasePolicy::Insensitive.same(&column.name, name))
                 .max_set_by_key(|column| {
                     let is_in_best = column.parent_id.is_some_and(|id| best.contains(&id));
-                    (is_in_best, column.case().same(&column.name, &name))
+                    (is_in_best, column.case().same(&column.name, name))
                 }),
         }
     }
@@ -78,6 +98,7 @@ impl<'a> Meaning<'a> {
 struct Directory {
     matches: Matches,
     sources: FxHashMap<Vec<u8>, Source>,
+    search_paths: SearchPaths,
 }
 
 impl Directory {
@@ -91,7 +112,8 @@ impl Directory {
             sources.extend(query.source.as_deref());
         }
         let matches = names::ending_in(scope, &paths).await?;
-        Ok(Self { matches, sources: scope.all_named(sources).await? })
+        let search_paths = SearchPaths::for_ties(scope, &matches, &paths).await?;
+        Ok(Self { matches, sources: scope.all_named(sources).await?, search_paths })
     }
 
     fn meaning(&self, query: &NameQuery) -> Meaning<'_> {
@@ -121,7 +143,8 @@ impl Directory {
                     && kind.is_none_or(|kind| asset.kind == kind)
                     && source.is_none_or(|source| self.is_in(asset, source))
             };
-            found.extend(names::best(&path, self.matches.of(&path).filter(fits)));
+            let best = names::best(&path, self.matches.of(&path).filter(fits));
+            found.extend(self.search_paths.settle(&path, best));
         }
         found.into_iter().unique_by(|asset| asset.id).collect()
     }
@@ -145,9 +168,15 @@ impl Catalog {
         let datasets = meanings.iter().flat_map(Meaning::datasets).map(|dataset| dataset.id);
         let columns = columns_of(scope, &datasets.collect_vec()).await?;
 
+        let found = meanings.iter().map(|meaning| meaning.settle(&columns)).collect_vec();
+        let missed = meanings.iter().zip(&found).filter(|(_, found)| found.is_empty());
+        let missed = missed.flat_map(|(meaning, _)| meaning.datasets()).map(|dataset| dataset.id);
+        let former = former_names(scope, missed.collect()).await?;
+
         let mut answers = Vec::new();
-        for (query, meaning) in queries.iter().zip(meanings) {
-            answers.push(match meaning.settle(&columns).as_slice() {
+        for ((query, meaning), found) in queries.iter().zip(&meanings).zip(found) {
+            let found = if found.is_empty() { meaning.formerly(&columns, &former) } else { found };
+            answers.push(match found.as_slice() {
                 [] => Ok(None),
                 &[asset] => Ok(Some(asset.clone())),
                 several => Err(names::ambiguous(scope, &query.name, several).await?),

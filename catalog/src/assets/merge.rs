@@ -3,16 +3,16 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use sea_orm::EntityTrait;
-use veinway_entities::{asset_name, asset_properties};
+use veinway_entities::{asset_name, asset_properties, rename_suggestion};
 use veinway_model::{Action, AssetId, AssetKind, Origin, Properties, quality::MaskReason};
 
-use super::Editor;
+use super::{Editor, logged_as};
 use crate::{
     Asset, Caller, Catalog, Error, Owner, Result, Tag, Term,
     labels::{check_exclusive, copy_links},
     lineage::edges::{self, NewEdge},
     masks,
-    quality::move_rules,
+    quality::{move_rules, renames::follow_renames},
 };
 
 impl Editor<'_> {
@@ -38,26 +38,55 @@ impl Editor<'_> {
         for name in names.iter().filter_map(|row| row.name.parse().ok()) {
             self.alias(into, name);
         }
+        if self[from].origin == Origin::Crawl {
+            let (table, name) = (self[into].clone(), self[from].qualified_name.clone());
+            self.tx.note_names(vec![(&table, &name)], false).await?;
+        }
         self.delete(from);
         self.flush().await?;
         self.tx.delete_by::<asset_name::Entity>(asset_name::Column::AssetId, [from], None).await?;
 
         self.move_dbt_claims(&pairs).await?;
-        copy_links::<Tag>(&mut self.tx, &pairs).await?;
-        copy_links::<Term>(&mut self.tx, &pairs).await?;
-        copy_links::<Owner>(&mut self.tx, &pairs).await?;
-        self.tx.changes.assets.insert(into);
         masks::link_both_ways(&mut self.tx, MaskReason::Merged, vec![(from, into)]).await?;
-        move_rules(&mut self.tx, &pairs).await?;
-        edges::mark_users_stale(&mut self.tx, &[from], &[]).await?;
-
-        let twins: FxHashMap<_, _> = pairs.into_iter().collect();
-        self.redraw(&twins, Origin::Dbt).await?;
-        self.redraw(&twins, Origin::Person).await?;
+        self.move_curation((from, into), &pairs).await?;
         if is_reported {
             Box::pin(self.redraw_merged(from, into)).await?;
         }
         Ok(())
+    }
+
+    /// The same for two columns of one dataset.
+    pub(crate) async fn merge_column(&mut self, from: AssetId, into: AssetId) -> Result<()> {
+        let (was, is) = (self[from].clone(), self[into].clone());
+        let dataset = logged_as(&is);
+        self.inherit_descriptions(from, into);
+        self.delete(from);
+        self.renumber_columns(dataset);
+        self.flush().await?;
+        self.tx.note_names(vec![(&is, &was.name)], false).await?;
+        masks::link(&mut self.tx, MaskReason::Renamed, vec![(from, into)]).await?;
+        follow_renames(&mut self.tx, vec![(&was, &is.name)]).await?;
+        self.move_curation((dataset, dataset), &[(from, into)]).await
+    }
+
+    /// Moves what people gave the first of each pair to the second. All are, or are in, `datasets`.
+    async fn move_curation(
+        &mut self,
+        datasets: (AssetId, AssetId),
+        pairs: &[(AssetId, AssetId)],
+    ) -> Result<()> {
+        copy_links::<Tag>(&mut self.tx, pairs).await?;
+        copy_links::<Term>(&mut self.tx, pairs).await?;
+        copy_links::<Owner>(&mut self.tx, pairs).await?;
+        self.tx.changes.assets.insert(datasets.1);
+        move_rules(&mut self.tx, &[&[datasets], pairs].concat()).await?;
+        self.tx.move_edits(datasets, pairs).await?;
+        self.tx.delete::<rename_suggestion::Entity>(pairs.iter().map(|(from, _)| *from)).await?;
+        edges::mark_users_stale(&mut self.tx, &[datasets.0], &[]).await?;
+
+        let twins: FxHashMap<_, _> = pairs.iter().copied().collect();
+        self.redraw(&twins, Origin::Dbt).await?;
+        self.redraw(&twins, Origin::Person).await
     }
 
     /// Moves one origin's edges from each asset to its twin.
@@ -95,26 +124,31 @@ impl Catalog {
         into: AssetId,
     ) -> Result<Asset> {
         let mut editor = self.edit(caller, Action::MergeAssets).await?;
-        editor.open_live("from", from).await?;
+        let former = editor.tx.read().asset("from", from).await?;
+        editor.open(vec![editor.tx.read().asset("from", logged_as(&former)).await?]).await?;
         editor.open_live("into", into).await?;
-        let kind = editor[from].kind;
+        let kind = former.kind;
         if from == into
             || kind != editor[into].kind
-            || matches!(kind, AssetKind::Column | AssetKind::Database | AssetKind::Job)
+            || matches!(kind, AssetKind::Database | AssetKind::Job)
+            || (kind == AssetKind::Column && former.parent_id != editor[into].parent_id)
         {
             return Err(Error::bad_input(
                 "from",
-                "must be another dataset of the same kind as `into`",
+                "must be another dataset of the same kind as `into`, or another column of the same dataset",
             ));
         }
-        if editor[from].origin == Origin::Crawl {
+        if former.origin == Origin::Crawl && former.is_live() {
             let name = &editor[from].qualified_name;
             return Err(Error::conflict(format!(
                 "`{name}` is crawled, and the next crawl would bring it back"
             )));
         }
-        editor.tx.note_asset(&editor[from].clone());
-        editor.merge(from, into).await?;
+        editor.tx.note_asset(&former);
+        match kind {
+            AssetKind::Column => Box::pin(editor.merge_column(from, into)).await?,
+            _ => editor.merge(from, into).await?,
+        }
         let merged = editor.schema(into).into_iter().chain([into]).collect_vec();
         check_exclusive(editor.tx.read(), &merged).await?;
         self.finish(caller, editor, into).await

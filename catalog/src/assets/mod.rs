@@ -8,6 +8,7 @@ mod merge;
 pub(crate) mod names;
 mod put_tables;
 mod read;
+mod search_path;
 
 use itertools::Itertools;
 use sea_orm::{ColumnTrait, sea_query::Expr};
@@ -18,6 +19,7 @@ pub(crate) use editor::{ColumnFinder, ColumnSpec, Editor};
 pub use find::NameQuery;
 pub use read::Description;
 pub(crate) use read::{columns_of, rows_of_assets};
+pub(crate) use search_path::SearchPaths;
 
 use crate::{
     Asset, Error, Result,

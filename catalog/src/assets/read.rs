@@ -4,7 +4,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use veinway_entities::{
-    Tenanted, asset, asset_name, asset_properties, outranked_description, schema_version,
+    Tenanted, asset, asset_name, asset_properties, former_name, outranked_description,
+    schema_version,
 };
 use veinway_model::{AssetId, AssetKind, Origin, Properties};
 
@@ -172,7 +173,18 @@ impl Catalog {
         let rows =
             scope.by(asset_name::Entity::find(), asset_name::Column::AssetId, ids.to_vec()).await?;
         let aliases = rows.into_iter().filter(|row| row.is_whole && !row.is_current);
-        Ok(grouped(aliases.map(|row| (row.asset_id, row.name)).sorted()))
+        let mut aliases = aliases.map(|row| (row.asset_id, row.name)).collect_vec();
+        let of_columns =
+            former_name::Entity::find().filter(former_name::Column::IsAnnounced.eq(false));
+        let mut former = scope.by(of_columns, former_name::Column::AssetId, ids.to_vec()).await?;
+        former.retain(|row| row.asset_id != row.dataset_id);
+        let datasets =
+            rows_of_assets(scope, &former.iter().map(|row| row.dataset_id).collect_vec()).await?;
+        aliases.extend(former.iter().filter_map(|row| {
+            let dataset = &datasets.get(&row.dataset_id)?.qualified_name;
+            Some((row.asset_id, veinway_model::column_name(dataset, &row.name)))
+        }));
+        Ok(grouped(aliases.into_iter().sorted()))
     }
 
     /// For each dataset, a page of its schema's versions, newest first.

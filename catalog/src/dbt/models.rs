@@ -101,7 +101,7 @@ impl Import<'_> {
                     model.table.listing.as_ref().is_some_and(|found| found.outranks_sql);
                 let makes_columns = model.placed.decides && !is_listed;
                 let replay = if makes_columns { Replay::All } else { Replay::Nothing };
-                changed.push(Parsed { row, script, replay });
+                changed.push(Parsed { row, script, calls: Default::default(), replay });
             }
         }
         editor.forget_sql(outdated).await?;

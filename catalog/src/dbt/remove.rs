@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use veinway_entities::{asset, edge};
+use veinway_entities::asset;
 use veinway_model::{AssetId, AssetKind, Origin};
 
 use super::{ASSETS_PER_COMMIT, Import, claims};
-use crate::{Result, lineage::edges, quality::withdraw, store::Scope};
+use crate::{Result, lineage::edges, quality::withdraw};
 
 impl Import<'_> {
     /// Returns how many assets the project has let go.
@@ -38,7 +38,7 @@ impl Import<'_> {
         editor.declare_edges(ids, Vec::new()).await?;
 
         let claimed = claims::on(editor.tx.read(), ids).await?;
-        let mentioned = with_edges(editor.tx.read(), ids).await?;
+        let mentioned = edges::ends_among(editor.tx.read(), ids).await?;
         for &id in ids.iter().filter(|id| !claimed.contains_key(id)) {
             match &editor[id] {
                 asset if asset.origin != Origin::Dbt || !asset.is_live() => {}
@@ -51,14 +51,4 @@ impl Import<'_> {
         }
         editor.commit(None).await
     }
-}
-
-/// Those of these datasets at which an edge starts or ends, and some others.
-async fn with_edges(scope: Scope<'_>, datasets: &[AssetId]) -> Result<FxHashSet<AssetId>> {
-    let mut ends = FxHashSet::default();
-    for end in [edge::Column::FromId, edge::Column::ToId] {
-        let edges = scope.by(edges::current(), end, datasets.to_vec()).await?;
-        ends.extend(edges.iter().flat_map(|edge| [edge.from_id, edge.to_id]));
-    }
-    Ok(ends)
 }

@@ -6,10 +6,10 @@ use itertools::Itertools;
 use sea_orm::{ColumnTrait, QueryFilter, QueryOrder};
 use veinway_entities::{
     Json, asset, classification,
-    edit::{Column, Curated},
+    edit::{self, Column, Curated},
     owner,
 };
-use veinway_model::{EditKind, Origin};
+use veinway_model::{AssetId, EditKind, Origin};
 
 use super::{Versioned, edits_of, values::Subject};
 use crate::{
@@ -64,6 +64,24 @@ impl WriteTx<'_> {
         let by = latest.map(|edit| format!(", last by {}", edit.actor)).unwrap_or_default();
         let cause = format!("`{name}` has been changed since that version was read{by}");
         Err(Error::conflict(cause).at("version"))
+    }
+
+    /// For a merge: the history of the first of each pair becomes part of the second's, and so does all
+    /// else in that of the first of `datasets`.
+    pub(crate) async fn move_edits(
+        &mut self,
+        datasets: (AssetId, AssetId),
+        pairs: &[(AssetId, AssetId)],
+    ) -> Result<()> {
+        let successors: BTreeMap<_, _> =
+            pairs.iter().map(|(from, into)| (from.0, into.0)).collect();
+        let mut moved = Vec::new();
+        for edit in self.read().all(edits_of(datasets.0.0, true)).await? {
+            let subject_id = successors.get(&edit.subject_id).copied().unwrap_or(edit.subject_id);
+            let after = Edit { subject_id, asset_id: Some(datasets.1), ..edit.clone() };
+            moved.extend((after != edit).then_some(after));
+        }
+        self.put::<edit::Entity>(moved).await
     }
 
     pub(crate) fn record_description(

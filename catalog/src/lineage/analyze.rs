@@ -14,7 +14,10 @@ use veinway_model::{
     input::{AnalyzeSqlInput, RoutineInput, SqlVariableInput},
 };
 
-use super::binding::{Vicinity, bind_script};
+use super::{
+    binding::{Vicinity, bind_script},
+    routines::parse_with_routines,
+};
 use crate::{
     Caller, Catalog, Error, Result,
     assets::{columns_of, names},
@@ -59,9 +62,13 @@ pub(crate) async fn parse(
 
 /// Reads a stored script as it was recorded.
 pub(super) async fn parse_stored(row: &crate::Script) -> Result<Arc<Script>> {
+    parse_with(&row.text, options_of(row)?).await
+}
+
+pub(super) fn options_of(row: &crate::Script) -> Result<Options> {
     let variables = row.variables.as_deref().cloned().unwrap_or_default();
     let options = options(row.dialect, row.default_database.as_deref())?;
-    parse_with(&row.text, Options { variables, is_shell: row.is_shell, ..options }).await
+    Ok(Options { variables, is_shell: row.is_shell, ..options })
 }
 
 pub(super) fn options(dialect: SqlDialect, default_database: Option<&str>) -> Result<Options> {
@@ -137,7 +144,12 @@ impl Catalog {
             routines: routines(input.routines)?,
             ..options(dialect, input.default_database.as_deref())?
         };
-        let script = parse_with(&input.sql, options).await?;
+        let script = if input.tables.is_none() && options.routines.is_empty() {
+            let caller = (None, source.as_ref().map(|source| source.id));
+            Box::pin(parse_with_routines(scope, &input.sql, options, caller)).await?.0
+        } else {
+            parse_with(&input.sql, options).await?
+        };
 
         let (mut schemas, mut names, mut diagnostics) =
             (Schemas::default(), FxHashMap::default(), Vec::new());

@@ -6,7 +6,10 @@ use veinway_model::{AssetKind, CasePolicy, Diagnostic, DiagnosticKind, Origin, P
 
 use crate::{
     Asset, Result,
-    assets::names::{self, Match, Matches},
+    assets::{
+        SearchPaths,
+        names::{self, Match, Matches},
+    },
     store::Scope,
 };
 
@@ -77,11 +80,13 @@ pub(super) async fn bind(
     names: &[Path],
     near: Vicinity,
 ) -> Result<Vec<Binding>> {
+    let search_paths = SearchPaths::for_ties(scope, matches, names).await?;
     let mut bindings = Vec::new();
     for name in names {
         let possible = matches.of(name).filter(|met| near.could_mean(name, met));
         let nearest = possible.max_set_by_key(|met| near.rank(&met.asset));
-        let (table, diagnostic) = match names::best(name, nearest.into_iter()).as_slice() {
+        let best = search_paths.settle(name, names::best(name, nearest.into_iter()));
+        let (table, diagnostic) = match best.as_slice() {
             several @ [first, _, ..] if first.is_live() => {
                 let message = names::ambiguous(scope, &name.to_string(), several).await?.message;
                 let diagnostic = Diagnostic::unplaced(DiagnosticKind::Ambiguous, message);

@@ -32,6 +32,8 @@ pub(super) struct Tables<'a> {
     replay: Replay,
     /// Each table whose name a renamed one has taken, with that one. The two are to be merged.
     pub displaced: Vec<(AssetId, AssetId)>,
+    /// Each crawled table of which the script renames a column, with that one's old name and new.
+    pub announced: Vec<(AssetId, String, String)>,
 }
 
 impl<'a> Tables<'a> {
@@ -46,7 +48,15 @@ impl<'a> Tables<'a> {
             .filter_map(|binding| Some((binding.name.clone(), binding.table.as_ref()?.id)));
         let files = bindings.iter().filter(|binding| binding.is_file);
         let files = files.map(|binding| binding.name.clone()).collect();
-        Self { near, ids: ids.collect(), files, placeholders, replay, displaced: Vec::new() }
+        Self {
+            near,
+            ids: ids.collect(),
+            files,
+            placeholders,
+            replay,
+            displaced: Vec::new(),
+            announced: Vec::new(),
+        }
     }
 
     pub fn get(&self, name: &Path) -> Option<AssetId> {
@@ -108,6 +118,9 @@ impl<'a> Tables<'a> {
             match &step.change {
                 DdlChange::Rename { .. } if swaps.contains(&index) => self.revive(editor, table),
                 DdlChange::Rename { to } => self.rename(editor, table, &step.table, to),
+                DdlChange::RenameColumn { from, to } if is_crawled => {
+                    self.announced.push((table, from.clone(), to.clone()));
+                }
                 _ if is_crawled => {}
                 DdlChange::Create(definition) => self.create(editor, table, definition, case),
                 DdlChange::Drop { .. } => editor.delete(table),
@@ -159,7 +172,12 @@ impl<'a> Tables<'a> {
         let outer = whole.parts().len().saturating_sub(from.parts().len().max(to.parts().len()));
         let name = Path::new(whole.parts()[..outer].iter().chain(to.parts()));
         match self.get(to).filter(|holder| *holder != table && editor[*holder].is_live()) {
-            Some(holder) if editor[holder].origin == Origin::Crawl => {}
+            // The crawler came first, and took it for a new table.
+            Some(holder) if editor[holder].origin == Origin::Crawl => {
+                let was_dropped = editor[table].origin == Origin::Crawl && !editor[table].is_live();
+                let is_successor = editor[holder].created_at > editor[table].created_at;
+                self.displaced.extend((was_dropped && is_successor).then_some((table, holder)));
+            }
             // The crawler will find it under the new name, and know it by this alias.
             _ if editor[table].origin == Origin::Crawl => editor.alias(table, name),
             holder => {

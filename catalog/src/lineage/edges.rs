@@ -78,6 +78,15 @@ async fn at_either_end(
     Ok(edges.into_iter().unique_by(|edge| edge.id).collect())
 }
 
+/// A set that holds each of these datasets at which an open edge starts or ends.
+pub(crate) async fn ends_among(
+    scope: Scope<'_>,
+    datasets: &[AssetId],
+) -> Result<FxHashSet<AssetId>> {
+    let edges = at_either_end(scope, current(), datasets).await?;
+    Ok(edges.iter().flat_map(|edge| [edge.from_id, edge.to_id]).collect())
+}
+
 /// The open edges that these assets' SQL gave.
 pub(crate) async fn derived_by(scope: Scope<'_>, jobs: Vec<AssetId>) -> Result<Vec<StoredEdge>> {
     scope.by(current_from(Origin::Sql), Column::JobId, jobs).await
@@ -112,6 +121,7 @@ pub(crate) async fn open(
 
 pub(crate) async fn close(tx: &mut WriteTx<'_>, ids: Vec<EdgeId>) -> Result<()> {
     tx.changes.edges.extend(&ids);
+    tx.closed.extend(&ids);
     let end = [(Column::ClosedRevision, tx.revision().into()), (Column::ClosedAt, tx.now().into())];
     tx.set::<Entity>(ids, &end).await
 }

@@ -11,12 +11,13 @@ use veinway_model::{
 
 use super::{
     SqlAnalysis,
-    analyze::{options, parse_stored, parse_with, variables},
+    analyze::{options, options_of, variables},
     ddl::Replay,
+    routines::parse_with_routines,
     trace::Parsed,
 };
 use crate::{
-    Caller, Catalog, Error, Result, Script, assets::Editor, check, sources::dialect_of,
+    Caller, Catalog, Code, Error, Result, Script, assets::Editor, check, sources::dialect_of,
     store::keyed,
 };
 
@@ -42,12 +43,13 @@ impl Catalog {
             ..options(dialect, input.default_database.as_deref())?
         };
         let variables = Some(Json(options.variables.clone())).filter(|given| !given.is_empty());
-        let script = parse_with(&input.sql, options).await?;
+        let (scope, source_id) = (self.store.read(caller.tenant), source.map(|source| source.id));
+        let (script, calls) =
+            Box::pin(parse_with_routines(scope, &input.sql, options, (None, source_id))).await?;
 
         let mut editor = self.edit(caller, Action::RecordSql).await?;
         let asset_id = editor.declare(input.kind, &input.job, Origin::Api).await?;
         editor.tx.note(asset_id, &input.job);
-        let source_id = source.map(|source| source.id);
         let row = Script {
             tenant_id: caller.tenant,
             asset_id,
@@ -63,7 +65,8 @@ impl Catalog {
             ddl_digest: 0,
             stale_since: None,
         };
-        let mut analyses = editor.trace(vec![Parsed { row, script, replay: Replay::All }]).await?;
+        let mut analyses =
+            editor.trace(vec![Parsed { row, script, calls, replay: Replay::All }]).await?;
         editor.commit(Some(asset_id)).await?;
         self.refresh_lineage_after_commit(caller).await;
         Ok(analyses.remove(0))
@@ -92,7 +95,14 @@ impl Catalog {
                 let round = rounds.entry(row.asset_id).and_modify(|round| *round += 1).or_default();
                 let replay =
                     if *round < MAX_REPLAYS { Replay::ChangedCreates } else { Replay::Nothing };
-                parsed.push((parse_stored(&row).await, row, replay));
+                let script = async {
+                    let caller = (Some(row.asset_id), row.source_id);
+                    parse_with_routines(scope, &row.text, options_of(&row)?, caller).await
+                };
+                match Box::pin(script).await {
+                    Err(error) if error.code != Code::BadInput => return Err(error),
+                    script => parsed.push((script, row, replay)),
+                }
             }
 
             let mut editor = Editor::new(self.store.upkeep(caller.tenant).await?);
@@ -108,8 +118,8 @@ impl Catalog {
                 parsed.into_iter().filter(|(_, row, _)| stored.get(&row.asset_id) == Some(row))
             {
                 match script {
-                    Ok(script) if editor[row.asset_id].is_live() => {
-                        traceable.push(Parsed { row, script, replay })
+                    Ok((script, calls)) if editor[row.asset_id].is_live() => {
+                        traceable.push(Parsed { row, script, calls, replay })
                     }
                     Ok(_) => set_aside.push(Script { stale_since: None, ..row }),
                     Err(Error { message, .. }) => {

@@ -3,6 +3,7 @@
 use std::{mem::take, sync::Arc};
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use veinway_entities::{Json, script};
 use veinway_lineage::{Analysis, Schemas, Sink, column_case, table_case};
 use veinway_model::{AssetId, AssetKind, CasePolicy, DiagnosticKind, Origin};
@@ -14,16 +15,19 @@ use super::{
     ddl::{Placeholders, Replay, Tables},
     edges::{self, NewEdge},
     restate::EdgeChanges,
+    routines::Calls,
 };
 use crate::{
     Result, Script,
     assets::{ColumnSpec, Editor, names},
+    renames::FormerName,
     store::{grouped, keyed},
 };
 
 pub(crate) struct Parsed {
     pub row: Script,
     pub script: Arc<veinway_lineage::Script>,
+    pub calls: Calls,
     pub replay: Replay,
 }
 
@@ -38,6 +42,8 @@ struct Bound {
 struct Traced {
     row: Script,
     edges: Vec<NewEdge>,
+    /// The placeholders that it names with no edge.
+    mentioned: Vec<AssetId>,
     analysis: SqlAnalysis,
 }
 
@@ -47,28 +53,35 @@ impl Editor<'_> {
         let jobs = scripts.iter().map(|parsed| parsed.row.asset_id).collect_vec();
         let old_rows = self.tx.read().get_many::<script::Entity>(jobs.clone()).await?;
         let old_rows = keyed(old_rows, |row| row.asset_id);
-        let old_edges = edges::derived_by(self.tx.read(), jobs).await?;
+        let old_edges = edges::derived_by(self.tx.read(), jobs.clone()).await?;
         let mut old_edges = grouped(old_edges.into_iter().map(|edge| (edge.job_id, edge)));
 
         let (mut placeholders, mut changes) = (Placeholders::default(), EdgeChanges::default());
-        let (mut analyses, mut rows) = (Vec::new(), Vec::new());
+        let (mut analyses, mut rows, mut mentions) = (Vec::new(), Vec::new(), Vec::new());
+        let mut routines = Vec::new();
         for mut bound in self.bind_all(scripts).await? {
             let job = bound.parsed.row.asset_id;
+            let calls = take(&mut bound.parsed.calls);
+            routines.extend(self.tx.routine_names(job, &bound.parsed.script, calls));
             if let Some(old) = old_rows.get(&job) {
                 bound.parsed.continue_from(old);
             }
-            let Traced { row, edges, analysis } = self.trace_one(bound, &mut placeholders).await?;
+            let Traced { row, edges, mentioned, analysis } =
+                self.trace_one(bound, &mut placeholders).await?;
             let old = old_edges.remove(&Some(job)).unwrap_or_default();
             // A statement that no longer parses may still run, so then the old edges stay.
             let is_partial = !is_all_parsed(&analysis.analysis);
             changes.replace(&old, edges, |_| is_partial);
             rows.extend(Some(row).filter(|row| old_rows.get(&job) != Some(row)));
+            mentions.extend(mentioned.into_iter().map(|table| (job, table)));
             analyses.push(analysis);
         }
 
         self.flush().await?;
         self.tx.changes.details.extend(rows.iter().map(|row| row.asset_id));
         self.tx.put::<script::Entity>(rows).await?;
+        Box::pin(self.tx.set_routine_names(jobs.clone(), routines)).await?;
+        self.tx.set_mentions(jobs, mentions).await?;
         changes.write(&mut self.tx, Origin::Sql).await?;
         Ok(analyses)
     }
@@ -81,7 +94,8 @@ impl Editor<'_> {
         for parsed in scripts {
             let near = Vicinity {
                 source: parsed.row.source_id,
-                is_confined: self[parsed.row.asset_id].kind == AssetKind::Table,
+                is_confined: self[parsed.row.asset_id].kind == AssetKind::Table
+                    || self[parsed.row.asset_id].origin == Origin::Crawl,
                 case: table_case(parsed.row.dialect),
             };
             let bindings = bind_script(self.tx.read(), &matches, &parsed.script, near).await?;
@@ -93,40 +107,59 @@ impl Editor<'_> {
     }
 
     async fn trace_one(&mut self, bound: Bound, placeholders: &mut Placeholders) -> Result<Traced> {
-        let Bound { parsed: Parsed { row, script, replay }, near, bindings } = bound;
+        let Bound { parsed: Parsed { row, script, replay, .. }, near, bindings } = bound;
         let (job, case) = (row.asset_id, column_case(row.dialect));
-        let mut analysis = analyze(script, self.schemas(&bindings), self.sink(job)).await?;
+        let mut analysis =
+            analyze(script.clone(), self.schemas(&bindings, &[]), self.sink(job)).await?;
+        Box::pin(self.follow_former_names(job, script, &bindings, &mut analysis)).await?;
 
         let mut tables = Tables::new(near, &bindings, placeholders, replay);
         let ddl_digest = tables.apply_ddl(self, &analysis.ddl, case, row.ddl_digest);
         for (holder, renamed) in take(&mut tables.displaced) {
             self.merge(holder, renamed).await?;
         }
+        Box::pin(self.note_announced(take(&mut tables.announced))).await?;
         if self[job].kind == AssetKind::Dashboard && is_all_parsed(&analysis) {
             self.show_outputs(job, &analysis, case);
         }
         let edges = self.edges_of(job, &analysis, &mut tables, case);
 
+        let ends: FxHashSet<_> =
+            edges.iter().flat_map(|edge| [edge.from, edge.to_dataset]).collect();
+        let mentioned = tables.bound().map(|(_, table)| table);
+        let mentioned =
+            mentioned.filter(|id| self[*id].origin == Origin::Sql && !ends.contains(id)).collect();
         let name = |id: AssetId| self[id].qualified_name.clone();
         let names = tables.bound().map(|(table, id)| (table.clone(), name(id))).collect();
         analysis.diagnostics.extend(bindings.into_iter().filter_map(|binding| binding.diagnostic));
         let diagnostics = Json(analysis.diagnostics.clone());
         let row = Script { ddl_digest, diagnostics, stale_since: None, ..row };
-        Ok(Traced { row, edges, analysis: SqlAnalysis { analysis, names, sink_name: name(job) } })
+        Ok(Traced {
+            row,
+            edges,
+            mentioned,
+            analysis: SqlAnalysis { analysis, names, sink_name: name(job) },
+        })
     }
 
-    fn schemas(&self, bindings: &[Binding]) -> Schemas {
+    /// The columns of the tables that a script names, of which `renamed` have their former names.
+    pub(super) fn schemas(&self, bindings: &[Binding], renamed: &[&FormerName]) -> Schemas {
+        let name_of = |column: AssetId| {
+            let former = renamed.iter().find(|row| row.asset_id == column);
+            former.map_or(&self[column].name, |row| &row.name).clone()
+        };
         let mut schemas = Schemas::default();
         for Binding { name, table, .. } in bindings {
             if let Some(table) = table.as_ref().filter(|table| self[table.id].has_schema) {
-                schemas.insert(name.clone(), self.column_names(table.id));
+                schemas
+                    .insert(name.clone(), self.schema(table.id).into_iter().map(name_of).collect());
             }
         }
         schemas
     }
 
     /// A view's query fills its known columns; a dashboard's makes them.
-    fn sink(&self, job: AssetId) -> Option<Sink> {
+    pub(super) fn sink(&self, job: AssetId) -> Option<Sink> {
         match self[job].kind {
             AssetKind::Table => Some(Sink { columns: Some(self.column_names(job)) }),
             AssetKind::Dashboard => Some(Sink::default()),

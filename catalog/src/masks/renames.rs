@@ -12,6 +12,7 @@ pub(super) fn of_columns(
     old: &[SchemaColumn],
     new: &[SchemaColumn],
 ) -> Vec<(Vec<AssetId>, Vec<AssetId>)> {
+    let mut groups = replaced_in_place(old, new);
     let [old, new] = [old, new].map(|all| all.iter().map(|it| it.column_id).collect_vec());
     let places = |ids: &[AssetId]| ids.iter().copied().zip(0..).collect::<FxHashMap<_, usize>>();
     let (old_places, new_places) = (places(&old), places(&new));
@@ -19,7 +20,7 @@ pub(super) fn of_columns(
     let added = new.iter().copied().filter(|id| !old_places.contains_key(id)).collect();
 
     // A rename keeps a column's place, so one whose name was used again seems to have moved.
-    let mut groups = vec![(dropped, added)];
+    groups.push((dropped, added));
     for (index, &column) in kept.iter().enumerate() {
         let places = [index, old_places[&column]].into_iter().dedup();
         for &other in places.filter_map(|place| new.get(place)).filter(|it| **it != column) {
@@ -31,6 +32,42 @@ pub(super) fn of_columns(
         }
     }
     groups
+}
+
+/// Each dropped column with those that stay and may be it all the same, as when `email_new` is renamed
+/// to `email` once that is dropped. Their names are alike, or the one has taken the other's type or
+/// place.
+fn replaced_in_place(
+    old: &[SchemaColumn],
+    new: &[SchemaColumn],
+) -> Vec<(Vec<AssetId>, Vec<AssetId>)> {
+    let places: FxHashMap<_, _> = new.iter().zip(0..).map(|(it, at)| (it.column_id, at)).collect();
+    let place = |column: &SchemaColumn| places.get(&column.column_id).copied();
+    let mut groups = Vec::new();
+    for (at, dropped) in old.iter().enumerate().filter(|(_, column)| place(column).is_none()) {
+        let before = old[..at].iter().filter_map(place).collect_vec();
+        let may_be_it = |was: &&SchemaColumn| {
+            let Some(now) = place(was) else { return false };
+            let has_its_type = new[now].data_type == dropped.data_type;
+            let has_its_place =
+                before.contains(&now) && before.last().is_some_and(|last| *last < now);
+            has_its_type
+                && (was.data_type != dropped.data_type
+                    || has_its_place
+                    || is_next_version(&dropped.name, &was.name))
+        };
+        let staying = old.iter().filter(may_be_it).map(|column| column.column_id).collect_vec();
+        groups.extend((!staying.is_empty()).then(|| (vec![dropped.column_id], staying)));
+    }
+    groups
+}
+
+/// Whether a name is another with a word or number before or after it, like `people_new`.
+pub(super) fn is_next_version(name: &str, of: &str) -> bool {
+    let (name, of) = (name.to_lowercase(), of.to_lowercase());
+    let is_apart = |c: char| !c.is_alphabetic();
+    name.strip_prefix(&of).is_some_and(|rest| rest.starts_with(is_apart))
+        || name.strip_suffix(&of).is_some_and(|rest| rest.ends_with(is_apart))
 }
 
 /// Whether two tables share at least half of the column names of the narrower.

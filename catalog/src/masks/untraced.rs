@@ -187,12 +187,14 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// An input with no column lineage could have filled any column that has none.
+    /// An input whose column lineage is missing, or may be partial, could have filled any column that
+    /// has none.
     fn of_stated(&self, edge: &'a StoredEdge) -> Gap<'a> {
         let edges = self.column_edges(edge.job_id, Some(edge));
         let is_from_input =
             |own: &&StoredEdge| logged_as(&self.inputs.assets[&own.from_id]) == edge.from_id;
-        let is_explained = edges.iter().any(is_from_input);
+        // A producer leaves out the columns that it could not trace, as it does the constant ones.
+        let is_explained = edge.origin != Origin::OpenLineage && edges.iter().any(is_from_input);
         Gap {
             dataset: self.dataset.id,
             edge: Some(edge),

@@ -18,6 +18,7 @@ impl Catalog {
         for tenant in tenant::Entity::find().all(db).await? {
             let mut tx = self.store.upkeep(tenant.id).await?;
             quality::note_stored_quotes(&mut tx).await?;
+            quality::recover_baselines(&mut tx).await?;
             for tag in masking_tags(tx.read()).await? {
                 restart(&mut tx, &tag).await?;
             }

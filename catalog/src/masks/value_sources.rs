@@ -9,7 +9,7 @@ use veinway_model::{AssetId, AssetKind, ObservedTable, quality::MaskReason};
 use super::{last_gain, masked, renames};
 use crate::{
     Asset, Caller, Catalog, Result, StoredEdge,
-    assets::columns_of,
+    assets::{columns_of, path_of},
     store::{Scope, WriteTx, grouped, keyed},
 };
 
@@ -77,12 +77,13 @@ pub(super) async fn link_replacements(tx: &mut WriteTx<'_>, changed: &[StoredEdg
 impl Catalog {
     /// Links what a crawl has found to share values: a table and its parents, a generated column and
     /// its inputs, and a new table and the one that it may have been. `known` is what the source held
-    /// before.
+    /// before, and `swapped` has the tables whose rows the engine now keeps under another's name.
     pub(crate) async fn link_crawled(
         &self,
         caller: &Caller,
         listed: Vec<(&ObservedTable, AssetId)>,
         known: &[Asset],
+        swapped: Vec<Pair>,
     ) -> Result<()> {
         let scope = self.store.read(caller.tenant);
         let ids: FxHashMap<_, _> = listed.iter().map(|(table, id)| (&table.path, *id)).collect();
@@ -90,8 +91,9 @@ impl Catalog {
         for (table, id) in &listed {
             inheriting.extend(table.parents.iter().filter_map(|it| Some((*ids.get(it)?, *id))));
         }
-        let (generated, renamed) =
+        let (generated, mut renamed) =
             (generated(scope, &listed).await?, renamed(scope, &listed, known).await?);
+        renamed.extend(swapped);
         if inheriting.is_empty() && generated.is_empty() && renamed.is_empty() {
             return Ok(());
         }
@@ -128,7 +130,8 @@ fn mentions(sql: &str, name: &str) -> bool {
 }
 
 /// Each new table, with the masked ones of like columns that have gone, or whose name it extends as
-/// `people_old` does.
+/// `people_old` does. And each table that stays, with the masked ones that have gone and may have been
+/// swapped into its place.
 async fn renamed(
     scope: Scope<'_>,
     listed: &[(&ObservedTable, AssetId)],
@@ -138,7 +141,8 @@ async fn renamed(
     let known_ids: FxHashSet<_> = known.iter().map(|table| table.id).collect();
     let new = listed.iter().filter(|(_, id)| !known_ids.contains(id));
     let new = new.filter(|(table, _)| table.view_sql.is_none()).collect_vec();
-    if new.is_empty() || last_gain(scope).await?.is_none() {
+    let staying: FxHashSet<_> = listed.iter().map(|(_, id)| *id).collect();
+    if (new.is_empty() && known_ids.is_subset(&staying)) || last_gain(scope).await?.is_none() {
         return Ok(Vec::new());
     }
     let masked = masked(scope, &known_ids.into_iter().collect_vec()).await?;
@@ -148,9 +152,19 @@ async fn renamed(
         columns.values().flatten().filter_map(|it| Some((it.parent_id?, it.name.to_lowercase())));
     let names = grouped(names).into_iter().map(|(id, names)| (id, FxHashSet::from_iter(names)));
     let names: FxHashMap<_, _> = names.collect();
-    let staying: FxHashSet<_> = listed.iter().map(|(_, id)| *id).collect();
 
     let mut pairs = Vec::new();
+    for gone in masked.iter().filter(|table| !staying.contains(&table.id)) {
+        let (Some(own), database) = (names.get(&gone.id), path_of(gone).parent()) else { continue };
+        for (table, id) in listed.iter().filter(|(table, _)| table.view_sql.is_none()) {
+            if table.columns.len() == own.len()
+                && (gone.name == table.path.name() || table.path.parent() == database)
+                && table.columns.iter().all(|column| own.contains(&column.name.to_lowercase()))
+            {
+                pairs.push((gone.id, *id));
+            }
+        }
+    }
     for (table, id) in new {
         let name = table.path.name().to_lowercase();
         let own: FxHashSet<_> =

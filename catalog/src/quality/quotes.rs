@@ -6,7 +6,7 @@
 use itertools::{Itertools, chain};
 use rustc_hash::FxHashSet;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
-use veinway_entities::{alert, asset, quote, result, rule};
+use veinway_entities::{alert, asset, audit_subject, quote, result, rule};
 use veinway_model::{AlertKind, AssetId, RuleId, SourceId, quality::CheckOutcome};
 use veinway_quality::{HIDDEN_MEASURE, hide_measure, without_reason};
 
@@ -150,8 +150,15 @@ pub(crate) async fn note_stored_quotes(tx: &mut WriteTx<'_>) -> Result<()> {
     let tables = keyed(scope.get_many::<asset::Entity>(tables).await?, |table| table.id);
     let whole_table =
         |rule, table, is_error| Quoted { rule, is_error, assets: vec![table], ..Quoted::default() };
+    let ids = rules.iter().map(|rule| rule.id).collect_vec();
+    let audited = scope.get_many::<audit_subject::Entity>(ids).await?;
+    let edited: FxHashSet<_> = audited.iter().map(|entry| entry.subject_id).duplicates().collect();
     let mut notes = Vec::new();
     for (rule, is_error) in rules.iter().cartesian_product([false, true]) {
+        // Its earlier results may be of any column.
+        notes.extend(
+            edited.contains(&rule.id.0).then(|| whole_table(rule.id, rule.table_id, is_error)),
+        );
         notes.extend(match rule.check.reported() {
             Some(check) if !is_error && super::reported::only_counts(check) => None,
             Some(_) => Some(Quoted::by_report(rule, tables[&rule.table_id].source_id, is_error)),

@@ -173,7 +173,7 @@ pub(crate) async fn move_rules(tx: &mut WriteTx<'_>, pairs: &[(AssetId, AssetId)
         .await?
         .into_iter()
         .partition(|rule| rule.table_id == from);
-    if moving.iter().any(carries_sql) {
+    if from != into && moving.iter().any(carries_sql) {
         tx.caller.authorize(Action::WriteRuleSql)?;
     }
     for rule in &mut moving {

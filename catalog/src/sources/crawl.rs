@@ -1,18 +1,20 @@
 //! Makes the catalog agree with a listing of a source.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, sea_query::Expr};
 use veinway_connectors::Patterns;
-use veinway_entities::{script, source};
+use veinway_entities::{engine_id, source};
 use veinway_model::{
     Action, AssetId, AssetKind, CasePolicy, Listing, ObservedTable, Origin, SourceId, TaskState,
     Timestamp,
 };
 
-use super::{dialect_of, is_crawled, matching::Listed};
+use super::{is_crawled, matching::Listed, scripts::Definition};
 use crate::{
-    Asset, Caller, Catalog, Error, Outcome, Progress, Result, Script, Source,
+    Asset, Caller, Catalog, Error, Outcome, Progress, Result, Source,
     assets::{Editor, names},
+    renames::{EngineIds, TableRenames, swapped_tables},
     store::keyed,
 };
 
@@ -38,25 +40,54 @@ impl Catalog {
 
         let mut known = scope.contents(id).await?;
         known.retain(is_crawled);
+        let stored_ids =
+            scope.by(engine_id::Entity::find(), engine_id::Column::SourceId, [id]).await?;
+        let stored_ids = keyed(stored_ids, |row| row.asset_id);
+        let renames =
+            TableRenames::find(scope, &listing, &known, &stored_ids, |it| listed.lacks(it));
+        let renames = Box::pin(renames).await?;
+        let renamed: FxHashSet<_> = renames.certain.iter().map(|(id, _)| *id).collect();
+        let is_gone = |asset: &Asset| listed.lacks(asset) && !renamed.contains(&asset.id);
         if !allow_mass_delete {
-            refuse_mass_delete(&known, &listed)?;
+            refuse_mass_delete(&known, is_gone)?;
+        }
+        for batch in renames.certain.chunks(TABLES_PER_COMMIT) {
+            let mut editor = self.edit_source(caller, &source).await?;
+            Box::pin(editor.follow_tables(batch)).await?;
+            editor.commit(None).await?;
         }
         self.write_databases(caller, &source, &listing).await?;
+        Box::pin(self.write_routines(caller, &source, &listing.routines)).await?;
         Box::pin(self.hand_over_reported(caller, &source, &listing)).await?;
         let mut seen = Vec::new();
         for tables in listing.tables.chunks(TABLES_PER_COMMIT) {
-            seen.extend(self.write_tables(caller, &source, &listing, &listed, tables).await?);
+            seen.extend(
+                self.write_tables(caller, &source, &listing, &listed, &stored_ids, tables).await?,
+            );
             progress.advance(tables.len());
         }
         let found = listing.tables.iter().zip(seen.iter().copied()).collect();
-        Box::pin(self.link_crawled(caller, found, &known)).await?;
+        let swapped = swapped_tables(&listing, &stored_ids, &seen);
+        Box::pin(self.link_crawled(caller, found, &known, swapped)).await?;
+        if !renames.possible.is_empty() {
+            let mut tx = self.store.upkeep(caller.tenant).await?;
+            let possible = renames.possible.iter().map(|&(from, at, why)| (from, seen[at], why));
+            tx.suggest_renames(possible.collect()).await?;
+            tx.commit().await?;
+        }
         seen.sort();
-        known.retain(|asset| listed.lacks(asset) && seen.binary_search(&asset.id).is_err());
+        let tables = known.iter().filter(|asset| asset.kind == AssetKind::Table);
+        let followed = tables.filter(|table| renamed.contains(&table.id)).count();
+        known.retain(|asset| is_gone(asset) && seen.binary_search(&asset.id).is_err());
         let deleted = known.iter().filter(|asset| asset.kind == AssetKind::Table).count();
         self.delete_all(caller, Action::Crawl, known).await?;
         self.refresh_lineage(caller).await?;
 
-        let summary = format!("Found {} tables and views; {deleted} deleted", listing.tables.len());
+        let mut summary =
+            format!("Found {} tables and views; {deleted} deleted", listing.tables.len());
+        if followed > 0 {
+            summary += &format!("; {followed} renamed");
+        }
         if !listing.unreadable.is_empty() {
             let reasons = listing
                 .unreadable
@@ -79,7 +110,7 @@ impl Catalog {
         Ok(())
     }
 
-    async fn edit_source(&self, caller: &Caller, source: &Source) -> Result<Editor<'_>> {
+    pub(super) async fn edit_source(&self, caller: &Caller, source: &Source) -> Result<Editor<'_>> {
         let editor = self.edit(caller, Action::Crawl).await?;
         // It may have been deleted since the crawl began.
         editor.tx.read().source(&source.name).await?;
@@ -111,6 +142,7 @@ impl Catalog {
             editor.claim(id, Origin::Crawl);
             editor.describe(id, Origin::Crawl, database.comment.as_deref());
         }
+        editor.tx.set_search_path(source.id, &listing.search_path).await?;
         editor.commit(None).await
     }
 
@@ -120,11 +152,16 @@ impl Catalog {
         source: &Source,
         listing: &Listing,
         listed: &Listed<'_>,
+        stored_ids: &EngineIds,
         tables: &[ObservedTable],
     ) -> Result<Vec<AssetId>> {
         let mut editor = self.edit_source(caller, source).await?;
         let identities = listed.identify(editor.tx.read(), source.id, tables).await?;
         editor.open(identities.iter().flatten().cloned().collect()).await?;
+        let known =
+            identities.iter().zip(tables).filter_map(|(assets, it)| Some((assets.first()?.id, it)));
+        let successors =
+            Box::pin(editor.follow_columns(listing, stored_ids, known.collect())).await?;
         let mut ids = Vec::new();
         for (table, assets) in tables.iter().zip(&identities) {
             let id = match assets.first() {
@@ -144,38 +181,27 @@ impl Catalog {
             ids.push(id);
         }
         editor.flush().await?;
+        Box::pin(editor.note_successors(successors)).await?;
+        editor
+            .note_engine_ids(
+                source.id,
+                listing,
+                stored_ids,
+                ids.iter().copied().zip(tables).collect(),
+            )
+            .await?;
         if source.kind.has_metastore() {
             editor.observe_owners(&ids, tables).await?;
         }
 
-        let stored = editor.tx.read().get_many::<script::Entity>(ids.clone()).await?;
-        let stored = keyed(stored, |script| script.asset_id);
-        let mut scripts = Vec::new();
-        for ((table, &id), assets) in tables.iter().zip(&ids).zip(&identities) {
-            // A table that took a view's name keeps an empty script, whose analysis ends its edges.
-            let old = stored.get(&id);
-            let Some(text) = table.view_sql.as_deref().or(old.map(|_| "")) else { continue };
-            let has_returned = assets.first().is_some_and(|asset| !asset.is_live());
-            if has_returned || old.is_none_or(|old| old.text != text) {
-                scripts.push(Script {
-                    tenant_id: caller.tenant,
-                    asset_id: id,
-                    text: text.into(),
-                    changed_at: editor.tx.now(),
-                    dialect: dialect_of(source),
-                    source_id: Some(source.id),
-                    default_database: table.path.parent().map(String::from),
-                    diagnostics: Default::default(),
-                    variables: None,
-                    is_shell: false,
-                    collection: None,
-                    ddl_digest: 0,
-                    stale_since: Some(editor.tx.revision()),
-                });
-            }
-        }
-        editor.tx.changes.details.extend(scripts.iter().map(|script| script.asset_id));
-        editor.tx.put::<script::Entity>(scripts).await?;
+        let views =
+            tables.iter().zip(&ids).zip(&identities).map(|((table, &id), assets)| Definition {
+                id,
+                sql: table.view_sql.as_deref(),
+                default_database: table.path.parent().filter(|_| listing.views_have_local_names),
+                has_returned: assets.first().is_some_and(|asset| !asset.is_live()),
+            });
+        editor.write_definitions(source, views.collect()).await?;
         editor.commit(None).await?;
         Ok(ids)
     }
@@ -205,9 +231,9 @@ impl Editor<'_> {
 }
 
 /// A lost privilege or a mistyped pattern looks just like dropped tables.
-fn refuse_mass_delete(known: &[Asset], listed: &Listed<'_>) -> Result<()> {
+fn refuse_mass_delete(known: &[Asset], is_gone: impl Fn(&Asset) -> bool) -> Result<()> {
     let tables = known.iter().filter(|asset| asset.kind == AssetKind::Table).collect_vec();
-    let gone = tables.iter().filter(|table| listed.lacks(table)).collect_vec();
+    let gone = tables.iter().filter(|table| is_gone(table)).collect_vec();
     if !is_mass_delete(gone.len(), tables.len()) {
         return Ok(());
     }

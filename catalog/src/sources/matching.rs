@@ -20,6 +20,7 @@ use crate::{
 pub(super) struct Listed<'a> {
     listing: &'a Listing,
     names: FxHashSet<String>,
+    routines: FxHashSet<&'a str>,
     /// How many tables end in each shortened name.
     tails: FxHashMap<i64, usize>,
 }
@@ -30,13 +31,17 @@ impl<'a> Listed<'a> {
         let names = tables.clone().chain(listing.databases.iter().map(|database| &database.path));
         let names =
             names.map(|path| listing.table_case.fold(&path.to_string()).into_owned()).collect();
+        let routines = listing.routines.iter().map(|routine| routine.name.as_str()).collect();
         let tails =
             tables.flat_map(Path::tails).map(|tail| tail.digest()).counts().into_iter().collect();
-        Self { listing, names, tails }
+        Self { listing, names, routines, tails }
     }
 
     /// Whether the listing proves that a crawled asset no longer exists.
     pub fn lacks(&self, asset: &Asset) -> bool {
+        if asset.kind == AssetKind::Job {
+            return !self.routines.contains(asset.name.as_str());
+        }
         let case = self.listing.table_case;
         if self.names.contains(&*case.fold(&asset.qualified_name)) {
             return false;

@@ -4,6 +4,7 @@ mod connect;
 mod crawl;
 mod matching;
 mod owners;
+mod scripts;
 
 use itertools::Itertools;
 use sea_orm::{ColumnTrait, QueryFilter};

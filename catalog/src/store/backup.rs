@@ -79,6 +79,7 @@ fn tables() -> Vec<Table> {
         script, edge, rule, result, alert, channel, notice, delivery, task, task_input, schedule,
         report_name, report_state, report_facts, run_flows, job_run,
         pipeline, pipeline_status, edit, removed_label,
+        engine_id, former_name, rename_suggestion, search_path, mention, routine_name,
         asset_mask, value_source, quote,
     ]
 }

@@ -10,7 +10,9 @@ use sea_orm::{
     sea_query::{Expr, InsertStatement, OnConflict, Query},
 };
 use veinway_entities::{Json, Tenanted, asset_name, commit, edit, tenant};
-use veinway_model::{Action, AssetId, AuditSubject, Changes, Revision, TenantId, Timestamp};
+use veinway_model::{
+    Action, AssetId, AuditSubject, Changes, EdgeId, Revision, TenantId, Timestamp,
+};
 
 use super::{
     Scope, Store, arrays, outcome,
@@ -54,6 +56,10 @@ pub(crate) struct WriteTx<'a> {
     pub subjects: Vec<(i64, AuditSubject)>,
     /// What the history of curated values gains.
     pub edits: Vec<edit::Model>,
+    /// The edges that were closed, and the tables that scripts ceased to mention. Either may leave a
+    /// placeholder unused.
+    pub closed: Vec<EdgeId>,
+    pub unnamed: Vec<AssetId>,
     has_written: bool,
     has_new_ids: bool,
     /// What followers of the log must look at again.
@@ -96,6 +102,8 @@ impl Store {
                 action,
                 subjects: Vec::new(),
                 edits: Vec::new(),
+                closed: Vec::new(),
+                unnamed: Vec::new(),
                 has_written: false,
                 has_new_ids: false,
                 changes: Changes::default(),

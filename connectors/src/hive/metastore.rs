@@ -34,13 +34,8 @@ pub(super) async fn version(warehouse: &Warehouse) -> Result<String, Error> {
 
 pub(crate) async fn list(warehouse: &Warehouse, patterns: &Patterns) -> Result<Listing, Error> {
     let mut metastore = Metastore::open(&warehouse.metastore, CATALOG_LIMIT).await?;
-    let mut listing = Listing {
-        table_case: CasePolicy::Insensitive,
-        column_case: CasePolicy::Insensitive,
-        databases: Vec::new(),
-        tables: Vec::new(),
-        unreadable: Vec::new(),
-    };
+    let mut listing = Listing::new(CasePolicy::Insensitive, CasePolicy::Insensitive);
+    listing.search_path.push(Path::new(["default"]));
     for name in metastore.database_names().await? {
         match metastore.add_database(&name, patterns, &mut listing).await {
             Err(cause) if warehouse.metastore.database.is_some() => {

@@ -37,12 +37,13 @@ pub(crate) async fn list(session: &mut Session, patterns: &Patterns) -> Result<L
     crawl.add_statistics().await?;
 
     let folds_case = settings.flag("folds_case");
+    let table_case = if folds_case { CasePolicy::Insensitive } else { CasePolicy::Sensitive };
     Ok(Listing {
-        table_case: if folds_case { CasePolicy::Insensitive } else { CasePolicy::Sensitive },
-        column_case: CasePolicy::Insensitive,
+        routines: super::routines::list(crawl.session, scope, patterns).await?,
         databases,
         tables: crawl.tables.into_values().collect(),
         unreadable,
+        ..Listing::new(table_case, CasePolicy::Insensitive)
     })
 }
 

@@ -3,6 +3,7 @@
 //! The driver reads no option file, and never offers the server a local file to load.
 
 mod list;
+mod routines;
 
 use std::time::Duration;
 

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use veinway_model::{
-    CasePolicy, ColumnStatistics, ForeignKey, Listing, ObservedColumn, ObservedDatabase,
-    ObservedTable, Partition, Path, Storage, TableFacts, TableType, Timestamp, Unreadable,
+    CasePolicy, ColumnStatistics, EngineIds, ForeignKey, Listing, ObservedColumn, ObservedDatabase,
+    ObservedRoutine, ObservedTable, Partition, Path, Storage, TableFacts, TableType, Timestamp,
+    Unreadable,
 };
 
 use crate::{
@@ -16,6 +17,15 @@ use crate::{
 
 type Oid = u32;
 type Tables = HashMap<Oid, ObservedTable>;
+
+/// An OID means something only in its database, and a restore may hand out the same ones again in
+/// another cluster.
+const SURROUNDINGS: &str = "
+    SELECT system_identifier || '/' || (SELECT oid FROM pg_database WHERE datname = current_database())
+        AS id_space, path.schema
+    FROM pg_control_system()
+    LEFT JOIN unnest(current_schemas(false)) WITH ORDINALITY AS path (schema, position) ON true
+    ORDER BY path.position";
 
 /// With no search path, every name in a view, a type or a default is printed with its schema.
 const SETTINGS: &str =
@@ -41,6 +51,7 @@ const FOREIGN_KEYS: &str = "
     ORDER BY k.conrelid, k.conname, pair.position";
 
 pub(crate) async fn list(session: &mut Session, patterns: &Patterns) -> Result<Listing, Error> {
+    let surroundings = session.records(SURROUNDINGS).await?;
     let database = Path::new([session.record(SETTINGS).await?.text("name")]);
     let schemas = session.records(SCHEMAS).await?;
     let relations = session.records(include_str!("relations.sql")).await?;
@@ -64,7 +75,7 @@ pub(crate) async fn list(session: &mut Session, patterns: &Patterns) -> Result<L
     }
 
     let oids = format!("ANY ('{{{}}}'::oid[])", tables.keys().sorted().join(","));
-    add_columns(session, &oids, &mut tables).await?;
+    let mut numbers = add_columns(session, &oids, &mut tables).await?;
     add_base_types(session, &mut tables).await?;
     add_views(session, &oids, &mut tables).await?;
     add_parents(session, &database, &mut tables).await?;
@@ -74,12 +85,39 @@ pub(crate) async fn list(session: &mut Session, patterns: &Patterns) -> Result<L
         path: database.child(row.text("name")),
         comment: row.optional("comment"),
     };
+    let id_space = surroundings.first().map(|row| row.text("id_space")).unwrap_or_default();
+    let engine_ids = |(oid, table): (&Oid, &ObservedTable)| {
+        let id = Path::new([id_space, &oid.to_string()]).digest();
+        (
+            table.path.clone(),
+            EngineIds { table: id, columns: numbers.remove(oid).unwrap_or_default() },
+        )
+    };
+    let routines = session.records(include_str!("routines.sql")).await?;
+    let on_path = surroundings.iter().filter_map(|row| row.get("schema"));
     Ok(Listing {
         table_case: CasePolicy::Sensitive,
         column_case: CasePolicy::Sensitive,
+        engine_ids: tables.iter().map(engine_ids).collect(),
+        routines: routines.iter().filter_map(|row| routine(row, &database, patterns)).collect(),
+        search_path: on_path.map(|schema| database.child(schema)).collect(),
+        views_have_local_names: false,
         databases: schemas.iter().map(schema).collect(),
         tables: tables.into_values().collect(),
         unreadable,
+    })
+}
+
+fn routine(row: &Record, database: &Path, patterns: &Patterns) -> Option<ObservedRoutine> {
+    let path = database.child(row.text("schema")).child(row.text("name"));
+    patterns.matches(&path).then(|| ObservedRoutine {
+        name: match row.get("trigger") {
+            Some(trigger) => ObservedRoutine::trigger(trigger, &path),
+            None => ObservedRoutine::callable(&path, row.text("arguments")),
+        },
+        sql: row.text("sql").into(),
+        default_database: row.get("only_schema").map(|schema| database.child(schema)),
+        comment: row.optional("comment"),
     })
 }
 
@@ -174,7 +212,12 @@ impl Relatives<'_> {
     }
 }
 
-async fn add_columns(session: &mut Session, oids: &str, tables: &mut Tables) -> Result<(), Error> {
+/// Returns the numbers of each table's columns.
+async fn add_columns(
+    session: &mut Session,
+    oids: &str,
+    tables: &mut Tables,
+) -> Result<HashMap<Oid, Vec<i32>>, Error> {
     // A partition key's columns, those inside expressions too, depend on their own table.
     let keys = format!(
         "SELECT conrelid AS oid, unnest(conkey) AS position, 'primary' AS role
@@ -207,10 +250,12 @@ async fn add_columns(session: &mut Session, oids: &str, tables: &mut Tables) -> 
          WHERE a.attrelid = {oids} AND a.attnum > 0 AND NOT a.attisdropped
          ORDER BY a.attrelid, a.attnum"
     );
+    let mut numbers = HashMap::<_, Vec<_>>::new();
     for row in session.records(&columns).await? {
         let (oid, position) = (oid(&row), row.text("position"));
         let Some(table) = tables.get_mut(&oid) else { continue };
         table.generated.extend(generated(&row));
+        numbers.entry(oid).or_default().push(row.number("position").unwrap_or_default());
         table.columns.push(ObservedColumn {
             name: row.text("name").into(),
             data_type: row.optional("type"),
@@ -221,7 +266,7 @@ async fn add_columns(session: &mut Session, oids: &str, tables: &mut Tables) -> 
             is_partition_key: keys.contains(&(oid, position, "partition")),
         });
     }
-    Ok(())
+    Ok(numbers)
 }
 
 async fn add_base_types(session: &mut Session, tables: &mut Tables) -> Result<(), Error> {

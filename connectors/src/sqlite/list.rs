@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use veinway_model::{
-    CasePolicy, ForeignKey, Listing, ObservedColumn, ObservedDatabase, ObservedTable, Path,
-    Storage, TableFacts, TableType, Unreadable,
+    CasePolicy, ForeignKey, Listing, ObservedColumn, ObservedDatabase, ObservedRoutine,
+    ObservedTable, Path, Storage, TableFacts, TableType, Unreadable,
 };
 
 use crate::{
@@ -31,6 +31,9 @@ const FOREIGN_KEYS: &str = r#"
         k."to" AS other_column
     FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
     WHERE t.type = 'table' ORDER BY t.name, k.id DESC, k.seq"#;
+
+const TRIGGERS: &str =
+    "SELECT name, tbl_name AS tbl, sql FROM sqlite_schema WHERE type = 'trigger'";
 
 const ANALYZED_ROWS: &str =
     "SELECT tbl, max(CAST(stat AS INTEGER)) AS row_count FROM sqlite_stat1 GROUP BY tbl";
@@ -92,12 +95,23 @@ pub(crate) async fn list(
     }
     // To SQLite `É` and `é` are two tables, which the catalog's folding would take for one.
     let folds = tables.iter().map(|table| table.path.name().to_lowercase()).all_unique();
+    let table_case = if folds { CasePolicy::Insensitive } else { CasePolicy::Sensitive };
+    let triggers = session.records(TRIGGERS).await?;
+    let trigger = |row: &Record| {
+        let table = database.child(file.names.get(&key(row.text("tbl")))?);
+        patterns.matches(&table).then(|| ObservedRoutine {
+            name: ObservedRoutine::trigger(row.text("name"), &table),
+            sql: row.text("sql").into(),
+            default_database: Some(database.clone()),
+            comment: None,
+        })
+    };
     Ok(Listing {
-        table_case: if folds { CasePolicy::Insensitive } else { CasePolicy::Sensitive },
-        column_case: CasePolicy::Insensitive,
+        routines: triggers.iter().filter_map(trigger).collect(),
         databases: vec![ObservedDatabase { path: database.clone(), comment: None }],
         tables,
         unreadable,
+        ..Listing::new(table_case, CasePolicy::Insensitive)
     })
 }
 

@@ -103,6 +103,11 @@ pub(crate) struct Script(Arc<catalog::Script>);
 /// The SQL that an asset's lineage comes from.
 #[Object]
 impl Script {
+    /// Whether it uses a name that a table or column no longer has. A BROKEN diagnostic says which.
+    async fn is_broken(&self) -> bool {
+        self.0.diagnostics.iter().any(|fault| fault.kind == veinway_model::DiagnosticKind::Broken)
+    }
+
     /// As it was recorded or crawled.
     async fn text(&self, ctx: &Context<'_>) -> Result<&str> {
         ctx.session().text(&self.0.text)

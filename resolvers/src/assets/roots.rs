@@ -148,8 +148,8 @@ impl AssetMutation {
         catalog.delete_asset(caller, id).await.map(wrap)
     }
 
-    /// Joins two datasets that turn out to be one. `into` gets the other's names, labels, rules and
-    /// lineage, and is returned.
+    /// Joins two datasets, or two columns of one dataset, that turn out to be one. `from` may be deleted.
+    /// `into` gets its names, labels, rules, history and lineage, and is returned.
     async fn merge_assets(
         &self,
         ctx: &Context<'_>,

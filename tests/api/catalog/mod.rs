@@ -12,6 +12,8 @@ mod labels;
 mod lists;
 mod model;
 mod names;
+mod renames;
+mod routines;
 mod scale;
 mod shared_data;
 mod sources;

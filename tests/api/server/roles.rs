@@ -26,6 +26,7 @@ const MUTATIONS: [(&str, &str); 4] = [
         r#"setDescription(assetId: "asset_1")
         deleteAsset(id: "asset_1")
         mergeAssets(from: "asset_1", into: "asset_2")
+        dismissRenameSuggestion(from: "asset_1")
         createTag(input: { name: "x" })
         updateTag(id: "tag_1", input: {})
         deleteTag(id: "tag_1")

@@ -61,6 +61,7 @@ QUERIES = [
     'terms(filter: {category: "area3"}) { totalCount nodes { name } }',
     "terms(filter: {statuses: [DRAFT]}) { totalCount nodes { name } }",
     "owners { totalCount nodes { name assets { totalCount } } }",
+    "renameSuggestions { totalCount nodes { evidence } }",
     f"edits {EDITS}",
     f"edits(filter: {{subjectId: $table_id}}) {EDITS}",
     f"tables(first: 100) {{ nodes {{ edits(first: 5) {EDITS} }} }}",

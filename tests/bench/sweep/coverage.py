@@ -17,6 +17,7 @@ NEED_CONNECT = [
 REASONS = {
     **dict.fromkeys(NEED_CONNECT, "needs Kafka Connect"),
     "mutation verifyProjections": "reads the whole catalog, so it is timed once, as `veinway verify`",
+    "mutation dismissRenameSuggestion": "needs a source that is changed before each call",
     "POST /v1/import/dbt": "is what `veinway import dbt` calls",
 }
 

@@ -49,7 +49,7 @@ impl ColumnFinder {
 }
 
 impl Editor<'_> {
-    pub(super) fn all_columns(&self, dataset: AssetId) -> Vec<AssetId> {
+    pub fn all_columns(&self, dataset: AssetId) -> Vec<AssetId> {
         self.columns.get(&dataset).cloned().unwrap_or_default()
     }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use veinway_entities::{asset, asset_name};
-use veinway_model::{AssetId, AssetKind};
+use veinway_model::{AssetId, AssetKind, AssetStatus, Origin};
 
 use super::{Draft, Editor};
 use crate::{
@@ -47,6 +47,7 @@ impl Editor<'_> {
     pub async fn commit(mut self, analyzed: impl IntoIterator<Item = AssetId>) -> Result<()> {
         let analyzed = analyzed.into_iter().collect_vec();
         self.flush().await?;
+        Box::pin(self.remove_unused_placeholders()).await?;
         let reshaped = self.reshaped.iter().copied().collect_vec();
         self.redraw_reported(&reshaped).await?;
         edges::mark_users_stale(&mut self.tx, &reshaped, &analyzed).await?;
@@ -86,7 +87,10 @@ impl Editor<'_> {
 
         self.write_rows(&changes).await?;
         self.write_names(&renamed).await?;
+        Box::pin(self.write_former_names(&changes)).await?;
         edges::close_work_of(&mut self.tx, &ended).await?;
+        self.tx.set_mentions(ended.clone(), Vec::new()).await?;
+        Box::pin(self.tx.set_routine_names(ended.clone(), Vec::new())).await?;
         crate::openlineage::note_deleted(&mut self.tx, &ended).await?;
         self.write_schema_versions(&touched).await?;
         self.note_reshaped(&changes);
@@ -127,6 +131,25 @@ impl Editor<'_> {
             rows.extend(names::rows(tenant, asset.id, &path_of(asset), true));
         }
         self.tx.put::<asset_name::Entity>(rows).await
+    }
+
+    /// A table's former name is in the name table too, but there it looks like any alias.
+    async fn write_former_names(&mut self, changes: &[Draft]) -> Result<()> {
+        let pairs = changes.iter().filter_map(|draft| Some((draft.stored.as_ref()?, &draft.asset)));
+        let (mut names, mut columns) = (Vec::new(), Vec::new());
+        for (was, is) in pairs.filter(|(was, _)| was.status != AssetStatus::Deleted) {
+            let differ = |a: &str, b: &str| !was.case().same(a, b);
+            if is.kind == AssetKind::Column && differ(&was.name, &is.name) {
+                names.push((is, was.name.as_str()));
+                columns.push((was, is.name.as_str()));
+            } else if (is.kind, was.origin) == (AssetKind::Table, Origin::Crawl)
+                && differ(&was.qualified_name, &is.qualified_name)
+            {
+                names.push((is, &was.qualified_name));
+            }
+        }
+        self.tx.note_names(names, false).await?;
+        crate::quality::renames::follow_renames(&mut self.tx, columns).await
     }
 
     fn note_reshaped(&mut self, changes: &[Draft]) {

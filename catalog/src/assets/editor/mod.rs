@@ -258,7 +258,7 @@ impl Editor<'_> {
         }
     }
 
-    fn descriptions(&self, id: AssetId) -> BTreeMap<Origin, String> {
+    pub fn descriptions(&self, id: AssetId) -> BTreeMap<Origin, String> {
         let mut all = self.outranked.get(&id).cloned().unwrap_or_default();
         all.extend(self[id].description_origin.zip(self[id].description.clone()));
         all

@@ -170,7 +170,7 @@ impl Trial<'_> {
         for fault in &analysis.diagnostics {
             let lead = match fault.kind {
                 DiagnosticKind::Syntax | DiagnosticKind::Unsupported => "cannot all be read",
-                DiagnosticKind::Unresolved | DiagnosticKind::Ambiguous => "cannot all be resolved",
+                _ => "cannot all be resolved",
             };
             let reason = format!("{lead}: {}", fault.message);
             let finding = ChangeFinding::new(Verdict::Unknown, WHOLE_CHANGE, reason);

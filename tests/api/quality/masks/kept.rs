@@ -30,8 +30,11 @@ async fn a_mask_outlives_the_renaming_and_dropping_of_its_origin(source: Engine)
     assert_eq!(shop.row("people").await, MASKED);
     shop.crawl("shop").await;
     assert_eq!([shop.row("people").await, shop.row("copy").await], [MASKED; 2]);
-    assert_eq!(shop.reasons("people.tax_id").await, ["RENAMED ssn"]);
-    assert_eq!(shop.reasons("copy.code").await, ["LINEAGE ssn"]);
+    // Only Postgres can tell that its last column was renamed.
+    let (reason, origin) =
+        if source == Engine::Postgres { ("TAGGED", "tax_id") } else { ("RENAMED", "ssn") };
+    assert_eq!(shop.reasons("people.tax_id").await, [format!("{reason} {origin}")]);
+    assert_eq!(shop.reasons("copy.code").await, [format!("LINEAGE {origin}")]);
 
     shop.change(
         "ALTER TABLE people RENAME COLUMN tax_id TO old_id; ALTER TABLE people ADD tax_id text",
@@ -142,10 +145,20 @@ async fn a_mask_outlives_a_jobs_temporary_tables() {
         shop.mask("people.ssn").await;
         let (people, copy) = (shop.dataset("people").await, shop.dataset("copy").await);
         let days = [
-            event("stage", &people, &temporary("tmp_1"), &[("ssn", "a")]),
-            event("load", &temporary("tmp_1"), &copy, &[("a", "code")]),
+            event("stage", &people, &temporary("tmp_1"), &[("ssn", "a"), ("name", "b")]),
+            event(
+                "load",
+                &temporary("tmp_1"),
+                &copy,
+                &[("b", "id"), ("b", "label"), ("a", "code")],
+            ),
             event("stage", &people, &temporary("tmp_2"), &[("name", "b")]),
-            event("load", &temporary("tmp_2"), &copy, &[("b", "id")]),
+            event(
+                "load",
+                &temporary("tmp_2"),
+                &copy,
+                &[("b", "id"), ("b", "label"), ("b", "code")],
+            ),
         ];
         for events in days.chunks(if is_batched { 4 } else { 1 }) {
             shop.report(events).await;
@@ -159,8 +172,10 @@ async fn a_run_that_is_reported_late_still_brings_its_masks() {
     let shop = shop(Engine::Sqlite, "").await;
     shop.mask("people.ssn").await;
     let (people, copy) = (shop.dataset("people").await, shop.dataset("copy").await);
-    let earlier = event("load", &people, &copy, &[("ssn", "code")]);
-    shop.report(&[event("load", &people, &copy, &[("name", "label")])]).await;
+    let run =
+        |code| event("load", &people, &copy, &[("id", "id"), ("name", "label"), (code, "code")]);
+    let earlier = run("ssn");
+    shop.report(&[run("name")]).await;
     assert_eq!(shop.row("copy").await, PLAIN);
     shop.report(&[earlier]).await;
     assert_eq!(shop.row("copy").await, MASKED);
@@ -172,7 +187,7 @@ async fn the_next_dated_folder_is_masked_like_the_last() {
     let shop = shop(Engine::Sqlite, next).await;
     let folder =
         |day| json!({ "namespace": "s3://lake", "name": format!("people/dt=2026-03-{day}") });
-    let columns = [("name", "label"), ("ssn", "code")];
+    let columns = [("name", "id"), ("name", "label"), ("ssn", "code")];
     shop.report(&[event("load", &folder("01"), &shop.dataset("copy").await, &columns)]).await;
     let first = "{ assets(kinds: [FILE]) { nodes { ... on File { columns { nodes { id } } } } } }";
     let ssn = shop.get(first).await["nodes"][0]["columns"]["nodes"][1]["id"].take();

@@ -4,6 +4,7 @@ mod kept;
 mod planted;
 mod quotes;
 mod samples;
+mod swaps;
 mod untraced;
 
 use std::sync::atomic::{AtomicU32, Ordering};

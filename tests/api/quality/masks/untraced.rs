@@ -30,6 +30,14 @@ async fn a_users_function_could_return_anything(source: Engine, function: &str) 
     shop.mask("people.ssn").await;
     assert_eq!([shop.row("looked_up").await, shop.row("above").await], ["1 ***"; 2]);
     assert_eq!(shop.reasons("looked_up.found").await, ["UNTRACED ssn"]);
+    assert_eq!(
+        crate::lineage::edges(&shop, "looked_up.found", "downstream: 0")
+            .await
+            .iter()
+            .filter(|edge| edge.contains("people.ssn"))
+            .count(),
+        1
+    );
     assert_eq!(shop.sample("joined/id", json!({ "range": { "max": 0 } })).await, "***");
     let called = custom("SELECT id, ssn_of(id) AS found FROM spare", "FAILING_ROWS");
     assert_eq!(shop.sample("spare", called).await, "1 ***");
@@ -49,6 +57,11 @@ async fn a_users_function_could_return_anything(source: Engine, function: &str) 
     .await;
     assert_eq!(shop.row("looked_up").await, "1 ***");
     shop.change("CREATE OR REPLACE VIEW looked_up AS SELECT id, abs(id) AS found FROM spare").await;
+    // The crawled function's body gave lineage too, and a mask that came by lineage stays.
+    for view in ["looked_up", "above"] {
+        shop.lift(view).await;
+    }
+    shop.crawl("shop").await;
     assert_eq!([shop.row("looked_up").await, shop.row("above").await], ["1 1"; 2]);
 }
 
@@ -114,7 +127,7 @@ async fn a_job_without_column_lineage_masks_all_that_it_writes_until_it_has_some
     shop.mask("people.ssn").await;
     let (people, copy) = (shop.dataset("people").await, shop.dataset("copy").await);
     let mut run = event("load", &people, &copy, &[]);
-    let traced = event("load", &people, &copy, &[("ssn", "code")]);
+    let traced = event("load", &people, &copy, &[("id", "id"), ("name", "label"), ("ssn", "code")]);
     (run["eventType"], run["run"]) = ("START".into(), traced["run"].clone());
     shop.report(&[run]).await;
     assert_eq!(shop.row("copy").await, "*** *** ***");
