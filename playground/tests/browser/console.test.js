@@ -83,6 +83,20 @@ test("the console", { timeout: 600_000 }, async (t) => {
     await shows(article(page, "Shape"), "Passed");
   });
 
+  await visit("accepts a rename that a crawl could not be sure of", async (page) => {
+    await ask(
+      'mutation ($id: ID!) { setDescription(assetId: $id, description: "In grams") { id } }',
+      { id: await idOf("ods.products.weight") },
+    );
+    await changeSource("ods", "ALTER TABLE products RENAME COLUMN weight TO mass");
+    await page.goto("/sources");
+    await shows(article(page, "weight"), "Same position");
+    await button(article(page, "weight"), "Merge").click();
+    await article(page, "weight").waitFor({ state: "detached" });
+    const { column } = await ask('{ column(name: "ods.products.mass") { description } }');
+    assert.equal(column.description, "In grams");
+  });
+
   await visit("accepts a volume's new level", async (page) => {
     const id = await runRule("ods.products", {
       name: "Steady",

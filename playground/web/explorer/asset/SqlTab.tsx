@@ -39,7 +39,11 @@ export function SqlTab({ script, source = "" }: { script: ScriptFragment; source
 
 export function Diagnostics({ of }: { of: Diagnostic[] }) {
   return of.map(({ kind, message, line }, index) => (
-    <p key={index} className="notice" data-tone={kind === "SYNTAX" ? "bad" : "warn"}>
+    <p
+      key={index}
+      className="notice"
+      data-tone={kind === "SYNTAX" || kind === "BROKEN" ? "bad" : "warn"}
+    >
       {line !== null && <strong>{t("Line {{line}}", { line })} · </strong>}
       <Prose text={message} />
     </p>

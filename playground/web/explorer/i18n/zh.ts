@@ -142,6 +142,8 @@ export const zh = {
   "Version {{version}}": "版本 {{version}}",
   "Open in the workbench": "在工作台中打开",
   Merge: "合并",
+  Dismiss: "忽略",
+  "Were these renamed?": "这些是否被重命名了？",
   "Merge it into": "合并到",
   "That one gets this one's names, labels, rules and lineage. A merge cannot be undone.":
     "目标资产会获得此资产的名称、标注、规则和血缘。合并无法撤销。",

@@ -10,6 +10,7 @@ import { usePanel } from "../paths";
 import { Page } from "../ui/Card";
 import { AddButton } from "../ui/controls";
 import { Empty, Loaded, More } from "../ui/states";
+import { Renames } from "./Renames";
 import { SourceForm } from "./SourceForm";
 import { SourceRow } from "./SourceRow";
 import { Syncs } from "./Syncs";
@@ -86,6 +87,7 @@ export function SourcesPage() {
           <More of={sources} />
         </section>
         <div className="stack">
+          <Renames />
           <Syncs />
         </div>
       </div>
