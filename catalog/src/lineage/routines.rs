@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, Select};
 use veinway_entities::{
     routine_name::{Column, Entity, Model},
     script,
@@ -13,7 +13,10 @@ use veinway_lineage::{Options, RoutineDefinition, Script};
 use veinway_model::{AssetId, SourceId, TenantId};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::analyze::{parse_stored, parse_with};
+use super::{
+    analyze::{parse_stored, parse_with},
+    trace::Parsed,
+};
 use crate::{
     Result,
     store::{Scope, WriteTx},
@@ -24,15 +27,25 @@ const CALLS: [&str; 4] = ["call", "exec", "execute", "perform"];
 /// Past this many scripts that define what one calls, the rest of its calls stay unknown.
 const MAX_DEFINING: usize = 200;
 
-/// The digests of the names that a script may call, itself or through the routines that it calls.
-pub(crate) type Calls = FxHashSet<i64>;
+/// What a script may call, itself or through the routines that it calls.
+#[derive(Default)]
+pub(crate) struct Calls {
+    /// The digests of the names.
+    names: FxHashSet<i64>,
+    /// The definitions that those had when the script was parsed.
+    definitions: FxHashSet<Model>,
+}
+
+fn definitions() -> Select<Entity> {
+    Entity::find().filter(Column::IsDefinition.eq(true))
+}
 
 fn digest(tenant: TenantId, name: &str) -> i64 {
     xxh3_64(name.to_lowercase().as_bytes()).cast_signed() ^ tenant.0
 }
 
 /// Too many do no harm, since only those that some script defines count.
-fn calls_in(tenant: TenantId, sql: &str) -> Calls {
+fn calls_in(tenant: TenantId, sql: &str) -> FxHashSet<i64> {
     let is_in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
     let last_word = |text: &str| {
         let word = text.trim_end_matches(|c| !is_in_word(c)).rsplit(|c| !is_in_word(c)).next();
@@ -54,12 +67,13 @@ pub(super) async fn parse_with_routines(
     options: Options,
     (job, source): (Option<AssetId>, Option<SourceId>),
 ) -> Result<(Arc<Script>, Calls)> {
-    let mut calls = calls_in(scope.tenant, sql);
-    let (mut wanted, mut seen) = (calls.clone(), FxHashSet::from_iter(job));
+    let (mut calls, mut wanted) = (Calls::default(), calls_in(scope.tenant, sql));
+    let mut seen = FxHashSet::from_iter(job);
     let mut found = Vec::<(Option<SourceId>, RoutineDefinition)>::new();
     while !wanted.is_empty() && seen.len() <= MAX_DEFINING {
-        let definitions = Entity::find().filter(Column::IsDefinition.eq(true));
-        let rows = scope.by(definitions, Column::Digest, std::mem::take(&mut wanted)).await?;
+        calls.names.extend(&wanted);
+        let rows = scope.by(definitions(), Column::Digest, std::mem::take(&mut wanted)).await?;
+        calls.definitions.extend(rows.iter().cloned());
         let jobs = rows.iter().map(|row| row.job_id).sorted().filter(|job| seen.insert(*job));
         let jobs = jobs.take(MAX_DEFINING).collect_vec();
         for row in scope.get_many::<script::Entity>(jobs).await? {
@@ -69,7 +83,9 @@ pub(super) async fn parse_with_routines(
             }
             let Ok(defining) = parse_stored(&row).await else { continue };
             wanted.extend(
-                calls_in(scope.tenant, &row.text).into_iter().filter(|it| calls.insert(*it)),
+                calls_in(scope.tenant, &row.text)
+                    .into_iter()
+                    .filter(|it| !calls.names.contains(it)),
             );
             found.extend(defining.definitions().iter().map(|it| (row.source_id, it.clone())));
         }
@@ -82,6 +98,17 @@ pub(super) async fn parse_with_routines(
 }
 
 impl WriteTx<'_> {
+    /// The jobs of which a routine has been defined, changed or dropped since their scripts were parsed.
+    pub(super) async fn with_outdated_calls(&self, scripts: &[Parsed]) -> Result<Vec<AssetId>> {
+        let names = scripts.iter().flat_map(|parsed| &parsed.calls.names).copied().collect_vec();
+        let now = self.read().by(definitions(), Column::Digest, names).await?;
+        let is_outdated = |Parsed { calls, .. }: &&Parsed| {
+            let called = now.iter().filter(|row| calls.names.contains(&row.digest));
+            called.cloned().collect::<FxHashSet<_>>() != calls.definitions
+        };
+        Ok(scripts.iter().filter(is_outdated).map(|parsed| parsed.row.asset_id).collect())
+    }
+
     /// What to keep of a job's script, for [`Self::set_routine_names`].
     pub(super) fn routine_names(
         &self,
@@ -104,7 +131,7 @@ impl WriteTx<'_> {
             is_definition,
             sql_digest,
         };
-        defined.chain(calls.into_iter().map(|digest| (digest, false, 0))).map(row).collect()
+        defined.chain(calls.names.into_iter().map(|digest| (digest, false, 0))).map(row).collect()
     }
 
     /// Makes these all that the jobs define and call. Any other script that may call a definition

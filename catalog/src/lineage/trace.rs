@@ -58,7 +58,7 @@ impl Editor<'_> {
 
         let (mut placeholders, mut changes) = (Placeholders::default(), EdgeChanges::default());
         let (mut analyses, mut rows, mut mentions) = (Vec::new(), Vec::new(), Vec::new());
-        let mut routines = Vec::new();
+        let (mut routines, outdated) = (Vec::new(), self.tx.with_outdated_calls(&scripts).await?);
         for mut bound in self.bind_all(scripts).await? {
             let job = bound.parsed.row.asset_id;
             let calls = take(&mut bound.parsed.calls);
@@ -72,6 +72,8 @@ impl Editor<'_> {
             // A statement that no longer parses may still run, so then the old edges stay.
             let is_partial = !is_all_parsed(&analysis.analysis);
             changes.replace(&old, edges, |_| is_partial);
+            let stale_since = outdated.contains(&job).then(|| self.tx.revision());
+            let row = Script { stale_since, ..row };
             rows.extend(Some(row).filter(|row| old_rows.get(&job) != Some(row)));
             mentions.extend(mentioned.into_iter().map(|table| (job, table)));
             analyses.push(analysis);
