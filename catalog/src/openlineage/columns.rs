@@ -60,9 +60,6 @@ impl Columns {
             return None;
         }
         let id = editor.infer_column(self.dataset, &spelling, CasePolicy::Insensitive);
-        // It may be one that an earlier schema had.
-        editor[id].data_type = None;
-        editor.describe(id, Origin::OpenLineage, None);
         self.by_name.insert(folded, vec![id]);
         Some(id)
     }

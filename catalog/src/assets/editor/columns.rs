@@ -124,6 +124,11 @@ impl Editor<'_> {
         let id = former.unwrap_or_else(|| self.add_column(dataset, Origin::Sql, case));
         let status =
             if self[dataset].is_live() { AssetStatus::Inferred } else { AssetStatus::Deleted };
+        if status == AssetStatus::Inferred {
+            // It may be one that an earlier schema had.
+            self[id].data_type = None;
+            self.describe(id, Origin::OpenLineage, None);
+        }
         self.name_column(id, name.into());
         (self[id].origin, self[id].status, self[id].position) = (Origin::Sql, status, position);
         id
