@@ -12,7 +12,7 @@ async fn recording_again_replaces_that_jobs_edges_and_keeps_the_past(store: Engi
     let gateway = start(store).await;
     gateway.record("other", "INSERT INTO d.t SELECT x FROM d.c").await;
     gateway.record("load", "INSERT INTO d.t SELECT a.x FROM d.a JOIN d.b ON a.x = b.x").await;
-    let held = asset(&gateway, "d.b", "lineage { edges { since } }").await;
+    let held = asset(&gateway, "d.b", "id lineage { edges { since } }").await;
     let then = held["lineage"]["edges"][0]["since"].clone();
     gateway.record("load", "INSERT INTO d.t SELECT x FROM d.a UNION SELECT x FROM d.e").await;
 
@@ -22,12 +22,12 @@ async fn recording_again_replaces_that_jobs_edges_and_keeps_the_past(store: Engi
     );
     let past = edges(&gateway, "d.t", &format!("asOf: {then}")).await;
     assert_eq!(past, ["d.a > d.t", "d.b > d.t", "d.c > d.t"]);
-    let impact = asset(
-        &gateway,
-        "d.b",
-        &format!("now: impact {{ totalCount }} then: impact(asOf: {then}) {{ totalCount }}"),
-    )
-    .await;
+    // Nothing names that placeholder now, so only its id finds it.
+    let fields =
+        format!("now: impact {{ totalCount }} then: impact(asOf: {then}) {{ totalCount }}");
+    let impact = gateway
+        .get(&format!("{{ node(id: {}) {{ ... on Asset {{ {fields} }} }} }}", held["id"]))
+        .await;
     assert_eq!(impact, json!({ "now": { "totalCount": 0 }, "then": { "totalCount": 1 } }));
 
     let id = gateway.id("d.t").await;

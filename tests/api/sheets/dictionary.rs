@@ -131,7 +131,7 @@ async fn a_sources_comment_stays_the_sources() {
     }
     import(&gateway, "Dictionary", "table,column,description\nt,a,Mine", json!({})).await;
     assert_eq!(origins().await, ["PERSON", "CRAWL"]);
-    import(&gateway, "Dictionary", exported, json!({})).await;
+    import(&gateway, "Dictionary", exported, json!({ "overwrite": true })).await;
     assert_eq!(origins().await, ["CRAWL"]);
 }
 

@@ -163,7 +163,8 @@ async fn a_mask_outlives_a_jobs_temporary_tables() {
         for events in days.chunks(if is_batched { 4 } else { 1 }) {
             shop.report(events).await;
         }
-        assert!(shop.row("copy").await.ends_with("Ann ***"), "in a batch: {is_batched}");
+        // A run that is overtaken within its batch leaves no columns, so its table counts whole.
+        assert_eq!(shop.row("copy").await, if is_batched { "*** *** ***" } else { MASKED });
     }
 }
 

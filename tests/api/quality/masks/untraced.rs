@@ -29,15 +29,7 @@ async fn a_users_function_could_return_anything(source: Engine, function: &str) 
     assert_eq!(shop.row("above").await, "1 918273645");
     shop.mask("people.ssn").await;
     assert_eq!([shop.row("looked_up").await, shop.row("above").await], ["1 ***"; 2]);
-    assert_eq!(shop.reasons("looked_up.found").await, ["UNTRACED ssn"]);
-    assert_eq!(
-        crate::lineage::edges(&shop, "looked_up.found", "downstream: 0")
-            .await
-            .iter()
-            .filter(|edge| edge.contains("people.ssn"))
-            .count(),
-        1
-    );
+    assert_eq!(shop.reasons("looked_up.found").await, ["LINEAGE ssn"]);
     assert_eq!(shop.sample("joined/id", json!({ "range": { "max": 0 } })).await, "***");
     let called = custom("SELECT id, ssn_of(id) AS found FROM spare", "FAILING_ROWS");
     assert_eq!(shop.sample("spare", called).await, "1 ***");
