@@ -8,7 +8,7 @@ mod demo;
 mod engines;
 mod history;
 mod hive;
-mod labels;
+pub(crate) mod labels;
 mod lists;
 mod model;
 mod names;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use sqlx::{Connection, SqliteConnection};
 use veinway_tests::{Engine, Gateway, Setup, each, eventually, on_each_engine};
 
-use crate::setup;
+use crate::{catalog::labels::ADD_TAGS, setup};
 
 on_each_engine!(the_released_backup_restores_with_the_same_answers);
 
@@ -43,8 +43,7 @@ fn difference(was: &Value, is: &Value) -> Option<String> {
 }
 
 async fn start_and_compare(setup: &Setup) -> Gateway {
-    let (mut gateway, noted) = (setup.start().await, noted());
-    gateway.act_as(noted["apiKey"].as_str().unwrap(), None);
+    let (gateway, noted) = (start_as_admin(setup).await, noted());
     for answer in noted["answers"].as_array().unwrap() {
         let query = answer["query"].as_str().unwrap();
         let reply = gateway.send(query, json!({})).await;
@@ -84,18 +83,69 @@ async fn check_origins(gateway: &Gateway) {
     assert_eq!(stopped["tags"], json!([]));
 }
 
-#[tokio::test]
-async fn the_released_store_opens_with_the_same_answers_and_its_log() {
+/// The released store, after some SQL has put it in another state that the release could leave.
+async fn released_store(sql: &str) -> Setup {
     let setup = with_its_key(setup());
     let store = setup.data().join("catalog.db");
     fs::create_dir_all(setup.data()).unwrap();
     fs::write(&store, unpacked(file("catalog.db.gz"))).unwrap();
-    // However long ago it was written, the log is to be within its 7 days.
     let mut record = SqliteConnection::connect(store.to_str().unwrap()).await.unwrap();
-    let renew = "UPDATE change_log SET committed_at = unixepoch() * 1000000";
-    sqlx::query(renew).execute(&mut record).await.unwrap();
+    sqlx::raw_sql(sqlx::AssertSqlSafe(sql)).execute(&mut record).await.unwrap();
     record.close().await.unwrap();
+    setup
+}
 
+async fn start_as_admin(setup: &Setup) -> Gateway {
+    let mut gateway = setup.start().await;
+    gateway.act_as(noted()["apiKey"].as_str().unwrap(), None);
+    gateway
+}
+
+async fn rule_of_orders(gateway: &Gateway, name: &str) -> Value {
+    let rules = r#"{ table(name: "shop.orders") { rules {
+        name baselineRowCount latestRowCount history { nodes { actualValue message } } } } }"#;
+    let table = gateway.get(rules).await;
+    let rules = table["rules"].as_array().unwrap();
+    rules.iter().find(|rule| rule["name"] == name).unwrap().clone()
+}
+
+#[tokio::test]
+async fn a_released_volume_rule_that_is_failing_gets_its_last_good_count_back() {
+    for (before, count) in [("10 rows", 10.0), ("1 row", 1.0), ("no rows", 0.0)] {
+        let failed = format!(
+            "UPDATE quality_result SET outcome = 'FAILED',
+                message = '{before} before, 2 rows now; expected a relative change of from -0.1 to 0.1'
+            WHERE id = (SELECT last_result_id FROM quality_rule WHERE name = 'volumeChange')"
+        );
+        let setup = released_store(&failed).await;
+        let rule = rule_of_orders(&start_as_admin(&setup).await, "volumeChange").await;
+        assert_eq!([&rule["baselineRowCount"], &rule["latestRowCount"]], [count, 2.0], "{before}");
+    }
+}
+
+#[tokio::test]
+async fn a_new_mask_hides_what_a_released_rule_measured_before_it_was_edited() {
+    // It sums `amount` now, and took the greatest `status` before.
+    let edited = "
+        INSERT INTO quality_result (tenant_id, id, rule_id, task_id, duration_ms, checked_at, outcome, message, actual)
+        SELECT tenant_id, 1, id, 1, 1, unixepoch() * 1000000, 'FAILED', 'the maximum of status is s3cret', 's3cret'
+        FROM quality_rule WHERE name = 'singleValue';
+        INSERT INTO audit_subject SELECT tenant_id, id, 1 FROM quality_rule WHERE name = 'singleValue'";
+    let setup = released_store(edited).await;
+    let gateway = start_as_admin(&setup).await;
+    let history = async || rule_of_orders(&gateway, "singleValue").await.to_string();
+    assert!(history().await.contains("s3cret"));
+
+    let tag = gateway.get(r#"{ tag(name: "PII") { id } }"#).await;
+    let input = json!({ "asset": gateway.id("shop.orders.status").await, "tags": [tag["id"]] });
+    gateway.ask(ADD_TAGS, input).await;
+    assert!(!history().await.contains("s3cret"), "{}", history().await);
+}
+
+#[tokio::test]
+async fn the_released_store_opens_with_the_same_answers_and_its_log() {
+    // However long ago it was written, the log is to be within its 7 days.
+    let setup = released_store("UPDATE change_log SET committed_at = unixepoch() * 1000000").await;
     let (gateway, after) = (start_and_compare(&setup).await, json!({ "after": noted()["cursor"] }));
     let changes = "subscription($after: String) { catalogChanges(after: $after) { ids } }";
     let source = gateway.get(r#"{ source(name: "shop") { id } }"#).await["id"].take();
